@@ -1,0 +1,1 @@
+//! One scan or profile across many machines, on Apache Ballista.

@@ -62,3 +62,10 @@ export function useConnections(): UseQueryResult<Schemas["Connection"][]> {
 export function useTeamListing(): UseQueryResult<Schemas["TeamStub"][]> {
   return useQuery({ queryKey: ["team-names"], queryFn: () => data(api.GET("/api/teams/listing")) });
 }
+
+export function useOperation(id: number | undefined): UseQueryResult<Schemas["Operation"]> {
+  return useQuery({
+    queryKey: ["operation", id],
+    queryFn: id === undefined ? skipToken : () => data(api.GET("/api/operations/{id}", { params: { path: { id } } })),
+  });
+}

@@ -5,14 +5,15 @@ import type { Filters, FilterValues } from "../lists/filters";
 
 // prettier-ignore
 export const CHECK_KEYS = [
-  "archived", "container", "datastore", "field", "has_error", "id", "inferred", "is_element_context", "is_passing",
-  "owner_id", "rule_type", "search", "status", "tag", "template_id",
+  "archived", "container", "datastore", "field", "has_caveat", "has_error", "id", "inferred", "is_element_context",
+  "is_passing", "owner_id", "rule_type", "search", "status", "tag", "template_id",
 ];
 
 const RESULTS: Record<string, FilterValues> = {
   Failing: { is_passing: ["false"] },
-  Passing: { is_passing: ["true"] },
   "Could not run": { has_error: ["true"] },
+  "Not fully tested": { is_passing: ["true"], has_caveat: ["true"] },
+  Passing: { is_passing: ["true"], has_caveat: ["false"] },
 };
 
 export function CheckFilters({ filters }: { filters: Filters }) {
@@ -32,7 +33,9 @@ export function CheckFilters({ filters }: { filters: Filters }) {
         label="Result"
         options={results.map((result) => ({ value: result, label: result }))}
         value={results.filter(isSet)}
-        onChange={([result]) => filters.set({ is_passing: [], has_error: [], ...RESULTS[result ?? ""] })}
+        onChange={([result]) =>
+          filters.set({ is_passing: [], has_error: [], has_caveat: [], ...RESULTS[result ?? ""] })
+        }
       />
       <KeyFacet
         filters={filters}

@@ -7,14 +7,13 @@ import { AnomalyList } from "../anomalies/AnomalyList";
 import { useDatastores, useRuleTypes } from "../api/lookups";
 import { FactList, type Fact } from "../lists/FactList";
 import { History } from "../lists/History";
-import { useLastScan } from "../operations/scans";
 import { useAccess } from "../session/permissions";
-import { plural } from "../shared/format";
 import { Page, Panel } from "../shared/layout";
 import { useId } from "../shared/params";
 import { Loaded } from "../shared/states";
 import { Tags } from "../shared/tags";
 import { When } from "../shared/When";
+import { caveatsOf } from "./caveats";
 import { CheckActions, verbsFor } from "./CheckActions";
 import { CheckList } from "./CheckList";
 import { Definition } from "./Definition";
@@ -45,6 +44,7 @@ function Shown({ check, rule }: { check: Check; rule: Rule }) {
   const [search, setSearch] = useSearchParams();
   const { container } = check;
   const datastore = useDatastores().data?.find(({ id }) => id === container?.datastore_id);
+  const caveats = check.status === "Active" ? caveatsOf(check) : [];
   const trail = container
     ? [
         { label: "Checks", to: "/checks" },
@@ -76,8 +76,7 @@ function Shown({ check, rule }: { check: Check; rule: Rule }) {
           </Text>
         </Alert>
       )}
-      {check.status === "Active" && check.is_passing && <WeakPass check={check} rule={rule} />}
-      {check.warnings.map((warning) => (
+      {[...caveats.map((caveat) => caveat.explanation), ...check.warnings].map((warning) => (
         <Alert key={warning} color="yellow" icon={<IconAlertTriangle />} py="xs" className="wrap">
           {warning}
         </Alert>
@@ -113,20 +112,6 @@ function Shown({ check, rule }: { check: Check; rule: Rule }) {
         </Tabs.Panel>
       </Tabs>
     </Page>
-  );
-}
-
-/** Says so if the check passed on no rows, or on only some of them. */
-function WeakPass({ check, rule }: { check: Check; rule: Rule }) {
-  const result = useLastScan(check.container?.id).data?.checks.find((it) => it.check_id === check.id);
-  if (!result || (result.complete && (result.evaluated > 0 || !rule.by_row))) return null;
-  const tested = rule.by_row ? `, and tested ${plural(result.evaluated, "row")}` : "";
-  return (
-    <Alert color="yellow" icon={<IconAlertTriangle />} py="xs">
-      {result.complete
-        ? `The last scan tested no row, so nothing could fail. ${check.filter ? "See whether the filter is right." : ""}`
-        : `The last scan read only part of the data${tested}.`}
-    </Alert>
   );
 }
 

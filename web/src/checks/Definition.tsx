@@ -78,7 +78,9 @@ export function Definition({ check, rule }: { check: Check; rule: Rule }) {
   );
   return (
     <Stack gap="sm">
-      <Text className="wrap">{check.is_template ? <Prose text={check.meaning} /> : sentence(check.meaning)}</Text>
+      <Text className="wrap">
+        {check.meaning === rule.summary ? <Prose text={check.meaning} /> : sentence(check.meaning)}
+      </Text>
       <FactList
         facts={[
           [fields.length === 1 ? "Field" : "Fields", fields.length > 0 && <Group gap="2px 12px">{fields}</Group>],

@@ -2,6 +2,7 @@
 
 import { Badge, Code, Text, ThemeIcon, Tooltip } from "@mantine/core";
 import { IconBracketsContain } from "@tabler/icons-react";
+import { caveatsOf } from "./caveats";
 import type { JsonObject } from "./exact";
 import type { Check } from "./queries";
 import { ELEMENT_CONTEXT } from "./rules";
@@ -16,7 +17,9 @@ export function CheckState({ check }: { check: Check }) {
     );
   if (check.last_error) return <Badge color="orange">Could not run</Badge>;
   if (check.is_passing == null) return <Badge color="gray">Not scanned</Badge>;
-  return check.is_passing ? <Badge color="green">Passing</Badge> : <Badge color="red">Failing</Badge>;
+  if (!check.is_passing) return <Badge color="red">Failing</Badge>;
+  const [caveat] = caveatsOf(check);
+  return caveat ? <Badge color="yellow">{caveat.label}</Badge> : <Badge color="green">Passing</Badge>;
 }
 
 const EACH_ELEMENT = "Check runs on each element individually.";

@@ -1,20 +1,22 @@
 import { Alert, Button, Text } from "@mantine/core";
 import { IconAlertTriangle, IconChartBar } from "@tabler/icons-react";
+import { useQuery } from "@tanstack/react-query";
 import { useParams } from "react-router";
 import { AnomalyList } from "../anomalies/AnomalyList";
 import type { Schemas } from "../api/client";
+import { api, data } from "../api/client";
 import { useContainer, useDatastore, useFields } from "../api/lookups";
 import { CheckList } from "../checks/CheckList";
 import { FieldTree } from "../fields/FieldTree";
 import { OperationList } from "../operations/OperationList";
 import { openRunForm, RunButtons } from "../operations/RunForm";
 import { Running } from "../operations/Running";
-import { useLastScan } from "../operations/scans";
-import { HealthBadge, HealthStats, ofContainer } from "../overview/health";
+import { ofContainer, scoreCaveat } from "../overview/health";
+import { HealthBadge, HealthStats } from "../overview/healthViews";
 import { Trouble } from "../overview/Trouble";
 import { ScorePanel } from "../scores/ScorePanel";
 import { useAccess } from "../session/permissions";
-import { count, percent, plural } from "../shared/format";
+import { count, percent } from "../shared/format";
 import { Page, Panel } from "../shared/layout";
 import { useId } from "../shared/params";
 import { Empty, Loaded } from "../shared/states";
@@ -89,9 +91,8 @@ function Tab({ container }: Props) {
         </Alert>
       )}
       {metrics.last_verdict === "incomplete" && <Incomplete container={container} />}
-      {metrics.last_verdict === "passed" && <PartlyRead container={container} />}
       {metrics.active_checks + metrics.active_anomalies > 0 && (
-        <HealthStats of={[ofContainer(container)]} filter={`container=${id}&`} />
+        <HealthStats of={[ofContainer(container)]} filter={`container=${id}`} />
       )}
       <Panel>
         <Facts
@@ -106,24 +107,22 @@ function Tab({ container }: Props) {
         />
       </Panel>
       {!metrics.last_profiled && <NotProfiled container={container} />}
-      <ScorePanel of={{ kind: "containers", id }} score={metrics.quality_score} />
+      <ScorePanel
+        of={{ kind: "containers", id }}
+        score={metrics.quality_score}
+        caveat={scoreCaveat(ofContainer(container))}
+      />
       <Trouble scope={scope} />
     </>
   );
 }
 
-function PartlyRead({ container: { id } }: Props) {
-  const scan = useLastScan(id).data;
-  if (!scan || scan.checks.every((check) => check.complete)) return null;
-  return (
-    <Alert color="yellow" icon={<IconAlertTriangle />} py="xs">
-      The last scan read only part of the data: {plural(scan.records_processed, "row")}.
-    </Alert>
-  );
-}
-
 function Incomplete({ container: { id } }: Props) {
-  const scan = useLastScan(id).data;
+  const query = { container: [id], sort_created: "desc" as const, size: 1 };
+  const scan = useQuery({
+    queryKey: ["last-scan", id],
+    queryFn: () => data(api.GET("/api/container-scans", { params: { query } })),
+  }).data?.items[0];
   return (
     <Alert color="orange" icon={<IconAlertTriangle />} title="The last scan did not judge all of the data">
       <Text size="sm" className="wrap lines" lineClamp={6}>

@@ -1,4 +1,4 @@
-import { Autocomplete, Button, Select, TagsInput, Text, TextInput, NumberInput } from "@mantine/core";
+import { Autocomplete, Button, NumberInput, Select, TagsInput, Text, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import type { Schemas } from "../api/client";
 import { useFields } from "../api/lookups";

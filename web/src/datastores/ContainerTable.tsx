@@ -4,8 +4,8 @@ import { useState } from "react";
 import { Link } from "react-router";
 import type { Schemas } from "../api/client";
 import { kindOf } from "../containers/kind";
-import { HEALTH_COLUMNS, HealthBadge, HealthCells, ofContainer, rank } from "../overview/health";
-import { Trend } from "../scores/Trend";
+import { ofContainer, rank } from "../overview/health";
+import { HEALTH_COLUMNS, HealthCells } from "../overview/healthViews";
 import { useAccess } from "../session/permissions";
 import { plural } from "../shared/format";
 import { Pager, Panel, ScrollX } from "../shared/layout";
@@ -66,7 +66,7 @@ export function ContainerTable({ datastore }: { datastore: number }) {
             <>
               <ScrollX label="Containers">
                 <Table>
-                  <Head labels={["Container", "State", "Score", ...HEALTH_COLUMNS, "Last scan"]} />
+                  <Head labels={["Container", ...HEALTH_COLUMNS, "Last scan"]} />
                   <Table.Tbody>
                     {shown.items.map((container) => (
                       <Row key={container.id} container={container} />
@@ -101,15 +101,11 @@ function Row({ container }: { container: Schemas["Container"] }) {
           {kindOf(container)} · {size}
         </Note>
       </Table.Td>
-      <Table.Td>
-        <Group gap={4}>
-          <HealthBadge health={ofContainer(container)} />
-        </Group>
-      </Table.Td>
-      <Table.Td>
-        <Trend of={{ kind: "containers", id }} score={metrics.quality_score?.total} />
-      </Table.Td>
-      <HealthCells health={ofContainer(container)} filter={`container=${id}&`} />
+      <HealthCells
+        health={ofContainer(container)}
+        of={{ kind: "containers", id }}
+        score={metrics.quality_score?.total}
+      />
       <Table.Td>
         <When time={metrics.last_scanned} />
       </Table.Td>

@@ -10,20 +10,20 @@ import { OperationList } from "../operations/OperationList";
 import { RunButtons } from "../operations/RunForm";
 import { Running } from "../operations/Running";
 import { SchedulesTab } from "../operations/ScheduleList";
-import { HealthBadge, HealthStats, ofDatastore } from "../overview/health";
+import { ofDatastore, scoreCaveat } from "../overview/health";
+import { HealthBadge, HealthStats } from "../overview/healthViews";
 import { Trouble } from "../overview/Trouble";
 import { ScorePanel } from "../scores/ScorePanel";
 import { useAccess } from "../session/permissions";
-import { plural } from "../shared/format";
 import { Page, Panel } from "../shared/layout";
 import { useId } from "../shared/params";
 import { Empty, Loaded } from "../shared/states";
 import { Tags } from "../shared/tags";
 import { LinkTabs } from "../shared/widgets";
-import { useContainers } from "./containers";
 import { ContainerTable } from "./ContainerTable";
 import { DatastoreSettings } from "./DatastoreSettings";
-import { LatestTrouble, NextStep } from "./NextStep";
+import { LatestTrouble } from "./LatestTrouble";
+import { NextStep } from "./NextStep";
 
 type Datastore = Schemas["Datastore"];
 
@@ -74,7 +74,6 @@ function Details({ datastore }: { datastore: Datastore }) {
       badges={
         <>
           <HealthBadge health={ofDatastore(datastore)} />
-          {metrics.active_checks > 0 && <Unchecked datastore={id} />}
           <Tags tags={datastore.global_tags} />
         </>
       }
@@ -98,12 +97,6 @@ function Details({ datastore }: { datastore: Datastore }) {
   );
 }
 
-/** The datastore's state speaks only for the containers that have checks. */
-function Unchecked({ datastore }: { datastore: number }) {
-  const unchecked = useContainers(datastore).data?.filter((it) => it.metrics.active_checks === 0).length ?? 0;
-  return unchecked > 0 && <Badge color="gray">{plural(unchecked, "container")} without checks</Badge>;
-}
-
 function Tab({ datastore }: { datastore: Datastore }) {
   const { id, metrics } = datastore;
   const { tab } = useParams();
@@ -118,10 +111,14 @@ function Tab({ datastore }: { datastore: Datastore }) {
     <>
       <LatestTrouble datastore={datastore} />
       {metrics.active_checks + metrics.open_anomalies > 0 && (
-        <HealthStats of={[ofDatastore(datastore)]} filter={`datastore=${id}&`} />
+        <HealthStats of={[ofDatastore(datastore)]} filter={`datastore=${id}`} />
       )}
       <ContainerTable datastore={id} />
-      <ScorePanel of={{ kind: "datastores", id }} score={metrics.quality_score} />
+      <ScorePanel
+        of={{ kind: "datastores", id }}
+        score={metrics.quality_score}
+        caveat={scoreCaveat(ofDatastore(datastore))}
+      />
       <Trouble scope={scope} />
     </>
   );

@@ -22,8 +22,8 @@ import { confirm } from "../shared/confirm";
 import { byId, byLabel, Columns, Form, numberOrNull, textOrNull, useRefusal, type Numeric } from "../shared/form";
 import { capitalized, plural } from "../shared/format";
 import { Panel } from "../shared/layout";
-import { Loaded } from "../shared/states";
 import { useLeave } from "../shared/leave";
+import { Loaded } from "../shared/states";
 import { TagPicker } from "../shared/tags";
 import { placeBody, PlaceInputs, TeamPicker } from "./inputs";
 

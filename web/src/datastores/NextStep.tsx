@@ -1,15 +1,13 @@
-import { Alert, Button, Group, Text, ThemeIcon, VisuallyHidden } from "@mantine/core";
-import { IconAlertTriangle, IconCheck } from "@tabler/icons-react";
-import { useQuery } from "@tanstack/react-query";
+import { Button, Group, Text, ThemeIcon, VisuallyHidden } from "@mantine/core";
+import { IconCheck } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { Link, useLocation } from "react-router";
-import { api, data, type Schemas } from "../api/client";
+import type { Schemas } from "../api/client";
 import { useUnfinished } from "../operations/activity";
 import { PURPOSES, type JobType } from "../operations/job";
 import { openRunForm } from "../operations/RunForm";
 import { useAccess } from "../session/permissions";
 import { plural } from "../shared/format";
-import { To } from "../shared/widgets";
 import { useContainers } from "./containers";
 
 const STEPS = ["Sync", "Profile", "Review checks", "Scan"];
@@ -99,34 +97,5 @@ export function NextStep({ datastore }: { datastore: Schemas["Datastore"] }) {
         </Group>
       )}
     </section>
-  );
-}
-
-/** Says so if the datastore's latest operation did not do all of its work. */
-export function LatestTrouble({ datastore }: { datastore: Schemas["Datastore"] }) {
-  const latest = datastore.latest_operation;
-  const id = latest?.id ?? 0;
-  const operation = useQuery({
-    queryKey: ["operation", id],
-    queryFn: () => data(api.GET("/api/operations/{id}", { params: { path: { id } } })),
-    enabled: !!latest?.end_time,
-  }).data;
-  if (!operation?.end_time || (operation.result === "success" && !operation.message)) return null;
-  const outcomes: Record<string, string> = { failure: "failed", aborted: "was aborted" };
-  const outcome =
-    outcomes[operation.result] ?? (operation.verdict === "incomplete" ? "was incomplete" : "gave warnings");
-  return (
-    <Alert
-      color={operation.result === "failure" ? "red" : "yellow"}
-      icon={<IconAlertTriangle />}
-      title={`The last ${operation.type} ${outcome}`}
-    >
-      <Text size="sm" className="wrap lines" lineClamp={3}>
-        {operation.message}
-      </Text>
-      <To to={`/operations/${id}`} fz="sm" underline="always">
-        See the operation
-      </To>
-    </Alert>
   );
 }

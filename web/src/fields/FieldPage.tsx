@@ -4,8 +4,9 @@ import { useMemo } from "react";
 import { useParams } from "react-router";
 import { AnomalyList } from "../anomalies/AnomalyList";
 import { api, data, type Schemas } from "../api/client";
-import { useDatastores, useFields } from "../api/lookups";
+import { useContainer, useDatastores, useFields } from "../api/lookups";
 import { CheckList } from "../checks/CheckList";
+import { ofContainer, scoreCaveat } from "../overview/health";
 import { ScorePanel } from "../scores/ScorePanel";
 import { Page, Panel } from "../shared/layout";
 import { useId } from "../shared/params";
@@ -109,6 +110,8 @@ function Details({ field, fields }: { field: Field; fields: Field[] }) {
 
 function Overview({ field, isMasked }: { field: Field; isMasked: boolean }) {
   const isComposite = ["Array", "Struct", "MapType"].includes(field.type);
+  const container = useContainer(field.container_id).data;
+  const caveat = container && scoreCaveat(ofContainer(container), container.name);
   const remark = {
     Struct: "A struct's statistics are those of its members, under Fields.",
     MapType: "Maps are not profiled. A SQL expression can check them.",
@@ -137,7 +140,7 @@ function Overview({ field, isMasked }: { field: Field; isMasked: boolean }) {
         )}
       </Panel>
       {!remark && <Profile field={field} isMasked={isMasked} />}
-      <ScorePanel of={{ kind: "fields", id: field.id }} score={field.quality_score} />
+      <ScorePanel of={{ kind: "fields", id: field.id }} score={field.quality_score} caveat={caveat} />
     </>
   );
 }

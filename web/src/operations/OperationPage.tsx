@@ -1,8 +1,8 @@
 import { Alert, Button, Table, Text } from "@mantine/core";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { api, data, type Schemas } from "../api/client";
+import { useOperation } from "../api/lookups";
 import { capitalized, count, dateTime, duration } from "../shared/format";
 import { Page, Pager, Panel, ScrollX } from "../shared/layout";
 import { pageOf, useId, usePage } from "../shared/params";
@@ -12,7 +12,6 @@ import { useUnfinished } from "./activity";
 import { OperationActions } from "./OperationActions";
 import { Outcome, summary } from "./outcome";
 import { OperationProgress } from "./Running";
-import { isLimited, useScansWithoutChecks } from "./scans";
 
 type Operation = Schemas["Operation"];
 const PAGE_SIZE = 50;
@@ -20,10 +19,7 @@ const PAGE_SIZE = 50;
 export function OperationPage() {
   const id = useId();
   const live = useUnfinished().find((operation) => operation.id === id);
-  const stored = useQuery({
-    queryKey: ["operation", id],
-    queryFn: () => data(api.GET("/api/operations/{id}", { params: { path: { id } } })),
-  });
+  const stored = useOperation(id);
   return <Loaded query={stored}>{(operation) => <Details operation={live ?? operation} />}</Loaded>;
 }
 
@@ -64,8 +60,6 @@ function settings(operation: Operation): [string, string | undefined][] {
 
 function Details({ operation }: { operation: Operation }) {
   const { id, datastore, end_time: end } = operation;
-  const unchecked = useScansWithoutChecks(operation).data;
-  const ranNoCheck = unchecked?.length === operation.container_scans.length;
   return (
     <Page
       title={`${capitalized(operation.type)} ${id}`}
@@ -73,7 +67,7 @@ function Details({ operation }: { operation: Operation }) {
         { label: datastore.name, to: `/datastores/${datastore.id}` },
         { label: "Operations", to: `/datastores/${datastore.id}/operations` },
       ]}
-      badges={<Outcome of={operation} caveat={ranNoCheck ? "unchecked" : undefined} />}
+      badges={<Outcome of={operation} />}
       description={summary(operation)}
       actions={
         <>
@@ -111,33 +105,28 @@ function Details({ operation }: { operation: Operation }) {
           ]}
         />
       </Panel>
-      {operation.container_scans.length > 0 && <Scans operation={operation} unchecked={unchecked ?? []} />}
+      {operation.container_scans.length > 0 && <Scans scans={operation.container_scans} />}
       {operation.type === "profile" && <Profiles operation={id} done={operation.status.containers_analyzed} />}
     </Page>
   );
 }
 
-interface ContainerCellsProps {
-  of: Schemas["ContainerScanStub"] | Schemas["ContainerProfile"];
-  outcome: ReactNode;
-}
-
-function ContainerCells({ of, outcome }: ContainerCellsProps) {
+function ContainerCells({ of }: { of: Schemas["ContainerScanStub"] | Schemas["ContainerProfile"] }) {
   return (
     <>
       <Table.Td maw={520}>
         <To to={`/containers/${of.container.id}`}>{of.container.name}</To>
         <Note>{of.message}</Note>
       </Table.Td>
-      <Table.Td>{outcome}</Table.Td>
+      <Table.Td>
+        <Outcome of={of} />
+      </Table.Td>
       <Table.Td className="number">{count(of.records_processed)}</Table.Td>
     </>
   );
 }
 
-function Scans({ operation, unchecked }: { operation: Operation; unchecked: number[] }) {
-  const scans = operation.container_scans;
-  const limited = isLimited(operation) ? "limited" : undefined;
+function Scans({ scans }: { scans: Schemas["ContainerScanStub"][] }) {
   const [page, setPage] = usePage();
   const shown = pageOf(
     scans.toSorted((a, b) => Number(a.verdict === "passed") - Number(b.verdict === "passed")),
@@ -148,15 +137,16 @@ function Scans({ operation, unchecked }: { operation: Operation; unchecked: numb
     <Panel title="Containers" flush>
       <ScrollX label="Containers">
         <Table>
-          <Head labels={["Container", "Result", "Rows#", "Files#", "Anomalies#", "Took#"]} />
+          <Head labels={["Container", "Result", "Rows#", "Files#", "Checks#", "Anomalies#", "Took#"]} />
           <Table.Tbody>
             {shown.items.map((scan) => (
               <Table.Tr key={scan.id}>
-                <ContainerCells
-                  of={scan}
-                  outcome={<Outcome of={scan} caveat={unchecked.includes(scan.id) ? "unchecked" : limited} />}
-                />
+                <ContainerCells of={scan} />
                 <Table.Td className="number">{count(scan.partitions_scanned)}</Table.Td>
+                <Table.Td className="number">
+                  {count(scan.check_count)}
+                  <Note>{scan.checks_with_caveats > 0 && `${count(scan.checks_with_caveats)} not fully tested`}</Note>
+                </Table.Td>
                 <Table.Td className="number">{count(scan.anomaly_count)}</Table.Td>
                 <Table.Td className="number">{scan.end_time && duration(scan.start_time, scan.end_time)}</Table.Td>
               </Table.Tr>
@@ -188,7 +178,7 @@ function Profiles({ operation, done }: { operation: number; done?: number }) {
                 <Table.Tbody>
                   {found.items.map((profile) => (
                     <Table.Tr key={profile.id}>
-                      <ContainerCells of={profile} outcome={<Outcome of={profile} />} />
+                      <ContainerCells of={profile} />
                       <Table.Td className="number">{count(profile.field_profiles_count)}</Table.Td>
                       <Table.Td className="number">{count(profile.checks_added)}</Table.Td>
                       <Table.Td className="number">{count(profile.checks_updated)}</Table.Td>

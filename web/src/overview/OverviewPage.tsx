@@ -1,11 +1,10 @@
-import { Button, Group, Table } from "@mantine/core";
+import { Button, Table } from "@mantine/core";
 import { IconDatabase, IconPlus } from "@tabler/icons-react";
 import { Link } from "react-router";
 import type { Schemas } from "../api/client";
 import { useDatastores } from "../api/lookups";
 import { SOURCE_TYPES } from "../connections/types";
 import { Running } from "../operations/Running";
-import { Trend } from "../scores/Trend";
 import { useAccess } from "../session/permissions";
 import { capitalized, plural } from "../shared/format";
 import { Page, Pager, Panel, ScrollX } from "../shared/layout";
@@ -13,7 +12,8 @@ import { pageOf, usePage } from "../shared/params";
 import { Empty } from "../shared/states";
 import { When } from "../shared/When";
 import { Head, Note, To } from "../shared/widgets";
-import { HEALTH_COLUMNS, HealthBadge, HealthCells, HealthStats, ofDatastore, rank } from "./health";
+import { ofDatastore, rank } from "./health";
+import { HEALTH_COLUMNS, HealthCells, HealthStats } from "./healthViews";
 import { Trouble } from "./Trouble";
 
 export function OverviewPage() {
@@ -48,7 +48,7 @@ export function OverviewPage() {
       <Panel title="Datastores" flush>
         <ScrollX label="Datastores">
           <Table>
-            <Head labels={["Datastore", "State", "Score", ...HEALTH_COLUMNS, "Last operation"]} />
+            <Head labels={["Datastore", ...HEALTH_COLUMNS, "Last operation"]} />
             <Table.Tbody>
               {shown.items.map((datastore) => (
                 <Row key={datastore.id} datastore={datastore} />
@@ -75,15 +75,11 @@ function Row({ datastore }: { datastore: Schemas["Datastore"] }) {
           {SOURCE_TYPES[datastore.type]} · {plural(metrics.containers, "container")} · {plural(metrics.records, "row")}
         </Note>
       </Table.Td>
-      <Table.Td>
-        <Group gap={4}>
-          <HealthBadge health={ofDatastore(datastore)} />
-        </Group>
-      </Table.Td>
-      <Table.Td>
-        <Trend of={{ kind: "datastores", id }} score={metrics.quality_score?.total} />
-      </Table.Td>
-      <HealthCells health={ofDatastore(datastore)} filter={`datastore=${id}&`} />
+      <HealthCells
+        health={ofDatastore(datastore)}
+        of={{ kind: "datastores", id }}
+        score={metrics.quality_score?.total}
+      />
       <Table.Td>
         {latest && (
           <>

@@ -1,6 +1,7 @@
 import { Badge, Table } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { api, data, type Query, type Schemas } from "../api/client";
+import { CheckState } from "../checks/marks";
 import { ruleLabel } from "../checks/rules";
 import { count, plural } from "../shared/format";
 import { Panel } from "../shared/layout";
@@ -10,12 +11,17 @@ import { Note, To } from "../shared/widgets";
 
 const SHOWN = 6;
 
-/** The checks that fail and those that could not run. It shows nothing if there are none. */
+/** The checks that fail, could not run, or passed without testing all the data. It shows nothing if there are none. */
 export function Trouble({ scope }: { scope?: Scope }) {
   return (
     <div className="halves">
       <Checks title="Failing checks" scope={scope} filter={{ is_passing: false }} />
       <Checks title="Checks that could not run" scope={scope} filter={{ has_error: true }} />
+      <Checks
+        title="Checks that did not test all the data"
+        scope={scope}
+        filter={{ is_passing: true, has_caveat: true }}
+      />
     </div>
   );
 }
@@ -65,8 +71,10 @@ function Row({ check }: { check: Schemas["Check"] }) {
         </Note>
       </Table.Td>
       <Table.Td className="number">
-        {check.active_anomaly_count > 0 && (
+        {check.active_anomaly_count > 0 ? (
           <Badge color="red">{plural(check.active_anomaly_count, "anomaly", "anomalies")}</Badge>
+        ) : (
+          check.is_passing && <CheckState check={check} />
         )}
       </Table.Td>
     </Table.Tr>

@@ -8,7 +8,14 @@ import { DIMENSIONS, dimensions, scoreText, useDailyScores, type Scored } from "
 
 const day = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", timeZone: "UTC" });
 
-export function ScorePanel({ of, score }: { of: Scored; score: Schemas["Score"] | null | undefined }) {
+interface Props {
+  of: Scored;
+  score: Schemas["Score"] | null | undefined;
+  /** Why the score does not speak for all the data. */
+  caveat?: string;
+}
+
+export function ScorePanel({ of, score, caveat }: Props) {
   const daily = useDailyScores(of);
   if (score?.total == null) return null;
   return (
@@ -23,6 +30,11 @@ export function ScorePanel({ of, score }: { of: Scored; score: Schemas["Score"] 
               of 100
             </Text>
           </Group>
+          {caveat && (
+            <Text size="sm" c="yellow">
+              {caveat}
+            </Text>
+          )}
           <SimpleGrid cols={2} spacing="lg" verticalSpacing={8}>
             {dimensions.map((name) => (
               <div key={name} title={DIMENSIONS[name]}>

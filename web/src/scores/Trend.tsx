@@ -1,17 +1,36 @@
-import { Group, Text } from "@mantine/core";
+import { Group, Text, Tooltip } from "@mantine/core";
+import { IconAlertTriangle } from "@tabler/icons-react";
 import { scoreText, useDailyScores, type Scored } from "./daily";
 
 const [WIDTH, HEIGHT, MARGIN] = [64, 22, 3];
 /** A line over fewer points than this would make a small change look steep. */
 const LEAST_RANGE = 10;
 
+interface Props {
+  of: Scored;
+  score: number | null | undefined;
+  /** Why the score does not speak for all the data. */
+  caveat?: string;
+}
+
 /** A score in a table, with the line of its last days. */
-export function Trend({ of, score }: { of: Scored; score: number | null | undefined }) {
+export function Trend({ of, score, caveat }: Props) {
   return (
     <Group gap="xs" wrap="nowrap">
       <Text fw={600} miw={26} ta="right">
         {scoreText(score)}
       </Text>
+      {score != null && caveat && (
+        <Tooltip label={caveat}>
+          <IconAlertTriangle
+            size={15}
+            color="var(--mantine-color-yellow-text)"
+            role="img"
+            aria-label={caveat}
+            tabIndex={0}
+          />
+        </Tooltip>
+      )}
       {score != null && <Sparkline of={of} />}
     </Group>
   );

@@ -46,33 +46,6 @@ export function Facts({ facts }: { facts: [label: string, value: ReactNode][] })
   );
 }
 
-interface StatProps {
-  label: string;
-  value: number;
-  to: string;
-  /** The colour of a value above zero. */
-  alarm?: string;
-  note?: string;
-}
-
-export function Stat({ label, value, to, alarm, note }: StatProps) {
-  return (
-    <Link to={to} className="panel stat">
-      <Text size="sm" c="dimmed">
-        {label}
-      </Text>
-      <Text fz={26} fw={600} lh={1.3} c={value > 0 ? alarm : undefined}>
-        {count(value)}
-      </Text>
-      {note && (
-        <Text size="xs" c="dimmed">
-          {note}
-        </Text>
-      )}
-    </Link>
-  );
-}
-
 /** The actions of a row or a page. `of` names it for screen readers. */
 export function Actions({ of, large, children }: { of: string; large?: boolean; children: ReactNode }) {
   return (

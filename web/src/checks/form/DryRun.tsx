@@ -40,7 +40,7 @@ export function DryRunResult({ trial: { result, records, limit }, isStale, byRow
   const { verdict, evaluated, failed, anomaly_count: anomalies } = result;
   const passed = limit ? `Passes on the first ${count(limit)} rows of each file` : "Passes";
   const [color, icon, title] = {
-    passed: ["green", <IconCircleCheck />, passed] as const,
+    passed: [limit || result.warnings.length > 0 ? "yellow" : "green", <IconCircleCheck />, passed] as const,
     failed: ["red", <IconCircleX />, "Fails"] as const,
     incomplete: ["orange", <IconAlertTriangle />, "Could not be fully evaluated"] as const,
     idle: ["yellow", <IconAlertTriangle />, "No row was tested, so nothing could fail"] as const,

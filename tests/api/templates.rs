@@ -65,3 +65,29 @@ fn only_tags_reach_the_checks_of_an_unlocked_template() {
     api.delete(&format!("{}?archive=false", at("quality-checks", &template)));
     assert_eq!(api.get(&path)["template"], NONE);
 }
+
+#[test]
+fn a_template_says_what_it_tests_with_its_own_settings() {
+    let api = server();
+    let template = template(false, &unique("t"));
+    assert_eq!(template["meaning"], "<field> is at most 100, at least 90% of the time");
+    let changes = json!({"properties": {"value": 20}, "coverage": 1, "filter": "kind = 'a'"});
+    let changed = api.put(&at("quality-check-templates", &template), changes);
+    assert_eq!(changed["meaning"], "<field> is at most 20, in the rows where kind = 'a'");
+
+    let meaning = |rule: &Value, properties: Value| {
+        let body = json!({"rule": rule, "description": "d", "template_locked": false, "properties": properties});
+        api.post("/quality-check-templates", body)["meaning"].take()
+    };
+    let predicted = meaning(&json!("predictedBy"), json!({"expression": "a + b", "tolerance": 2}));
+    assert_eq!(predicted, "<field> is within 2 of a + b");
+
+    let shop = Shop::new();
+    for rule in api.get("/rule-types").as_array().unwrap() {
+        let mut properties = rule["example"]["properties"].clone();
+        if let Some(reference) = properties.get_mut("ref_container_id") {
+            *reference = json!(shop.orders);
+        }
+        assert_ne!(meaning(&rule["name"], properties), rule["summary"], "{}", rule["name"]);
+    }
+}

@@ -23,8 +23,8 @@ use model::ContainerInfo;
 use sources::Table;
 
 pub use self::check::{
-    ArrayMode, CoverageMode, FieldCount, References, RuleType, ValidCheck, quote_text, references, validate,
-    validate_template,
+    ArrayMode, CoverageMode, FieldCount, References, RuleType, ValidCheck, quote_text, references, template_meaning,
+    validate, validate_template,
 };
 pub use self::computed::{Computed, ComputedField, plan_field, quote_name, with_fields};
 pub use self::error::{Error, Result};

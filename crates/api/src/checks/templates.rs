@@ -86,8 +86,9 @@ async fn define(db: &mut Db, caller: &Caller, spec: CheckSpec) -> ApiResult<Defi
     }
     save::authorize_reference(db, caller, &spec, Permission::Reporter).await?;
     let spec = engine::validate_template(&spec)?;
-    let (meaning, rule_weight) =
+    let (summary, rule_weight) =
         engine::rule_type(&spec.rule).map(|rule| (rule.summary.to_string(), rule.weight)).unwrap_or_default();
+    let meaning = engine::template_meaning(&spec).unwrap_or(summary);
     let (warnings, reads_fields, reads_containers) = Default::default();
     Ok(Definition { spec, meaning, warnings, overlap_hash: None, reads_fields, reads_containers, rule_weight })
 }

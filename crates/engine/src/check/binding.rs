@@ -33,13 +33,17 @@ pub(crate) struct Check<'a> {
     pub fields: Vec<Field>,
     pub properties: Properties,
     pub setting: &'a Setting<'a>,
+    /// It is only being put into words, so the fields and SQL in its properties are not looked up.
+    pub is_template: bool,
 }
 
 impl<'a> Check<'a> {
     pub fn new(spec: &'a CheckSpec, setting: &'a Setting<'a>) -> Result<Self, Invalid> {
         let rule = crate::rules::find(&spec.rule)?;
         let properties = read_settings(rule, spec)?;
-        let mut check = Self { rule, spec, previous: None, history: &[], fields: Vec::new(), properties, setting };
+        let fields = Vec::new();
+        let mut check =
+            Self { rule, spec, previous: None, history: &[], fields, properties, setting, is_template: false };
         check.fields = check.listed_fields()?;
         Ok(check)
     }
@@ -103,6 +107,9 @@ impl<'a> Check<'a> {
         accepts: Accepts,
         of: &ContainerInfo,
     ) -> Result<Field, Invalid> {
+        if let Some(stand_in) = self.setting.known.first().filter(|_| self.is_template) {
+            return Ok(Field { name: name.to_owned(), ..stand_in.clone() });
+        }
         let key = ["properties", property];
         let field = find_field(&key, name, &of.schema.fields(), of)?;
         self.require_type(&key, &field, accepts, ArrayMode::Refused)?;
@@ -165,7 +172,10 @@ impl<'a> Check<'a> {
     }
 
     fn sql(&self, key: &[&str], written: &str, gives: Gives, over: &ContainerInfo) -> Result<Arc<Sql>, Invalid> {
-        let sql = self.setting.sql(written, gives, over).map_err(|cause| Invalid::new(key, cause))?;
+        let sql = match self.is_template {
+            true => Sql::unresolved(),
+            false => self.setting.sql(written, gives, over).map_err(|cause| Invalid::new(key, cause))?,
+        };
         Ok(Arc::new(sql.written_as(written)))
     }
 }

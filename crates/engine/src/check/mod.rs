@@ -5,6 +5,7 @@ mod need;
 mod properties;
 mod rule;
 mod sql;
+mod template;
 mod test;
 mod validate;
 mod variables;
@@ -17,6 +18,7 @@ pub(crate) use self::properties::{
 pub(crate) use self::rule::{Accepts, PER_PARTITION, Rule, is_text};
 pub use self::rule::{ArrayMode, CoverageMode, FieldCount, RuleType};
 pub(crate) use self::sql::{Gives, Sql, columns_read, empty_table};
+pub use self::template::template_meaning;
 pub(crate) use self::test::{Breach, Built, DatasetTest, Judgement, RowTest, Share, Test, Totals, Traits};
 pub use self::validate::{References, ValidCheck, references, validate, validate_template};
 pub use self::variables::quote_text;

@@ -143,7 +143,7 @@ fn overlap_key(spec: &CheckSpec, check: &Check) -> String {
     json!([spec.rule, distinct(spec.fields.clone()), filter, flag, spec.coverage == 1.0]).to_string()
 }
 
-fn meaning(mut sentence: String, check: &Check) -> String {
+pub(super) fn meaning(mut sentence: String, check: &Check) -> String {
     if let Some(filter) = filter_text(check.spec) {
         sentence += &format!(", in the rows where {}", filter.trim());
     }

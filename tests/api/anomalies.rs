@@ -168,3 +168,22 @@ fn pages_keep_their_order_as_anomalies_change() {
     wanted.sort_by_key(|one| (-one["weight"].as_i64().unwrap(), id(one)));
     check(&wanted, "sort_weight=desc");
 }
+
+#[test]
+fn a_difference_is_located_at_the_values_that_differ_or_at_the_status() {
+    let rows = json!([{"id": 1, "total": 5, "city": "Oslo"}, {"id": 2, "total": 7, "city": "Bern"}]);
+    let (datastore, copy) = Datastore::with_rows(server(), "copy.parquet", rows);
+    datastore.write_rows("original.jsonl", json!([{"id": 1, "total": 6, "city": "Oslo"}]));
+    datastore.catalogue();
+    let properties = json!({"ref_container_id": datastore.container("original.jsonl"), "id_field_names": ["id"]});
+    datastore.add_check(copy, json!({"rule": "dataDiff", "fields": ["total", "city"], "properties": properties}));
+    datastore.scan();
+    let locations = || datastore.anomalies("")[0]["failed_checks"][0]["locations"].clone();
+    let changed = json!({"field": "total", "path": "total.left", "value": 5, "record": 0});
+    let removed = json!({"field": "_status", "path": "_status", "value": "removed", "record": 1});
+    assert_eq!(locations(), json!([changed, removed]));
+
+    let total = &server().every(&format!("/fields?container={copy}&name=total"))[0];
+    server().put(&at("fields", total), json!({"status": "masked"}));
+    assert_eq!(locations()[0]["value"], "***");
+}

@@ -157,6 +157,9 @@ fn a_table_is_read_from_where_each_check_left_off() {
     assert_eq!(records(&t.incremental()), 3);
     execute("INSERT INTO t VALUES (3, 3)");
     assert_eq!((records(&t.incremental()), t.is_passing()), (1, Some(false)));
+    assert_eq!(t.caveats(), json!([]));
+    t.run("scan", json!({"greater_than_batch": 2}));
+    assert_eq!(t.caveats(), json!(["partial"]));
 
     t.add(json!({"rule": "unique"}));
     execute("INSERT INTO t VALUES (4, -4); UPDATE t SET n = 1 WHERE n = -1");

@@ -1,6 +1,7 @@
 //! What users are told from one operation to the next.
 
 mod broken;
+mod caveats;
 mod change;
 mod history;
 mod incremental;
@@ -53,6 +54,10 @@ impl Numbers {
 
     fn is_passing(&self) -> Option<bool> {
         self.check(&self.check)["is_passing"].as_bool()
+    }
+
+    fn caveats(&self) -> Value {
+        self.check(&self.check)["caveats"].take()
     }
 
     /// Every anomaly, oldest first: its row's `n` or for a Shape anomaly its count, and its status.

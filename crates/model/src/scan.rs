@@ -119,6 +119,10 @@ pub struct CheckOutcome {
     pub complete: bool,
     /// The rule judges each row on its own, so a file that it has read need not be read again.
     pub by_row: bool,
+    /// The rule tests what rows hold, so with no row it cannot fail.
+    pub tests_rows: bool,
+    /// A file that was read lacks a field of the check, which counts as NULL there.
+    pub lacks_field: bool,
     /// The files that hold failing rows.
     pub failing_partitions: Vec<PartitionFailures>,
     /// What a `metric` or `volumetric` check measured.

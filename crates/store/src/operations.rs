@@ -160,6 +160,10 @@ pub struct ContainerScanStub {
     pub records_processed: i64,
     pub partitions_scanned: i64,
     pub anomaly_count: i64,
+    /// The Active checks that it ran, or tried to.
+    pub check_count: i64,
+    /// Those that it left with `caveats`.
+    pub checks_with_caveats: i64,
 }
 
 impl Resource for ContainerScanStub {

@@ -8,7 +8,7 @@ use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::i256;
 use async_trait::async_trait;
 use bigdecimal::BigDecimal;
-use model::{FieldPath, JsonObject, Message};
+use model::{CellLocation, FieldPath, JsonObject, Message};
 use serde::{Deserialize, Serialize};
 use sources::Statistics;
 
@@ -187,6 +187,8 @@ pub(crate) struct Breach {
     pub anomalous_records: Option<u64>,
     /// JSON objects.
     pub source_records: Vec<String>,
+    /// The offending cells of those.
+    pub locations: Vec<CellLocation>,
 }
 
 impl Breach {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use model::{AnomalyType, CellLocation, CheckOutcome, FailedCheck, Finding, Message, PartitionFailures};
+use model::{AnomalyType, CellLocation, CheckOutcome, FailedCheck, FieldPath, Finding, Message, PartitionFailures};
 
 use super::data::{Data, in_partitions, partition_value};
 use super::itemise::Record;
@@ -11,10 +11,12 @@ use super::merge::{CheckResult, Merged};
 use super::planned::{Planned, guarded_async, source_record_limit};
 use super::row::Explanation;
 use super::rows::unit_and_offset;
-use crate::check::{Breach, Share, Test};
+use crate::check::{Breach, Need, Share, Test};
 use crate::pass::Reading;
 use crate::values::shape_fingerprint;
 use crate::{Error, Result};
+
+const MISSING_FIELDS_NAMED: usize = 5;
 
 pub(super) struct Findings<'a> {
     pub data: &'a Data,
@@ -29,8 +31,7 @@ impl<'a> Findings<'a> {
     /// `index` is the check's in the pass. Whether the scan covered all its data is for the caller to say.
     pub async fn conclude(&mut self, check: &Planned, index: usize) -> Result<CheckOutcome> {
         let result = &self.merged.checks[index];
-        let absent =
-            |need: &&crate::check::Need| self.merged.absent.iter().flatten().any(|path| need.path.starts_with(path));
+        let absent = |need: &&Need| self.merged.lacking(&need.path).count() == self.merged.absent.len().max(1);
         // In a part of the container, a column that the files lack is just NULL.
         let read_all = self.reading.partitions.len() == self.data.table.partitions().len() && !self.reading.limited;
         if let Some(need) = check.needs().find(absent).filter(|_| read_all) {
@@ -42,6 +43,8 @@ impl<'a> Findings<'a> {
             failed: result.failed,
             error: result.error.clone(),
             by_row: check.by_row(),
+            tests_rows: matches!(check.test, Test::ByRow(_)) || !check.test_needs.is_empty(),
+            lacks_field: check.needs().any(|need| self.merged.lacking(&need.path).next().is_some()),
             ..CheckOutcome::default()
         };
         let mut all_held_found = false;
@@ -79,6 +82,23 @@ impl<'a> Findings<'a> {
         outcome.failing_partitions = self.failing_partitions(check, result, all_held_found);
         outcome.error = outcome.error.or_else(|| check.gap.get().map(|gap| gap.message.clone()));
         Ok(outcome)
+    }
+
+    /// A warning of the fields that a check reads and a file lacks. Most rules pass NULL, and so say nothing.
+    pub fn missing_fields(&self, checks: &[Planned], outcomes: &[CheckOutcome]) -> Option<String> {
+        let ids: BTreeSet<_> = outcomes.iter().filter(|it| it.lacks_field).map(|it| it.check_id).collect();
+        let checks = checks.iter().filter(|check| ids.contains(&check.check.id));
+        let paths: BTreeMap<_, _> = checks.flat_map(Planned::needs).map(|need| (&need.name, &need.path)).collect();
+        let describe = |(name, path): (&&String, &&FieldPath)| {
+            let mut lacking = self.merged.lacking(path);
+            let first = &self.data.table.partitions()[lacking.next()?].path;
+            let rows = if self.reading.limited { "the first rows of " } else { "" };
+            Some(format!("'{name}' from {rows}{first}{}", and_more(lacking.count(), "file")))
+        };
+        let mut missing = paths.iter().filter_map(describe);
+        let named = missing.by_ref().take(MISSING_FIELDS_NAMED).collect::<Vec<_>>().join("; ");
+        let others = and_more(missing.count(), "field");
+        (!named.is_empty()).then(|| format!("Checked fields are missing, and count as NULL: {named}{others}"))
     }
 
     /// Up to the roll-up threshold, new rows come before those that earlier anomalies hold, which are
@@ -158,6 +178,8 @@ impl<'a> Findings<'a> {
         let limit = source_record_limit(self.data);
         let shown: Vec<_> = rows.iter().filter_map(|&at| self.explained(at, index)).take(limit).collect();
         let cells = shown.iter().enumerate().flat_map(|(record, (_, explanation))| locations(explanation, record));
+        let own = breach.locations.into_iter().map(|cell| CellLocation { record: shown.len() + cell.record, ..cell });
+        let cells = cells.chain(own.filter(|cell| cell.record < limit));
         let message: Message = check.with_filter(breach.message);
         let records = shown.iter().map(|(record, _)| record.json.clone()).chain(breach.source_records);
         let first_file = rows.first().map(|&at| self.reading.partition(unit_and_offset(at).0).path.clone());
@@ -212,6 +234,14 @@ impl<'a> Findings<'a> {
             }
         };
         self.singles.into_iter().map(single).chain(self.shapes).collect()
+    }
+}
+
+fn and_more(count: usize, noun: &str) -> String {
+    match count {
+        0 => String::new(),
+        1 => format!(" and 1 more {noun}"),
+        _ => format!(" and {count} more {noun}s"),
     }
 }
 

@@ -24,8 +24,8 @@ pub(super) struct Merged {
     pub partition_rows: Vec<u64>,
     /// By partition.
     pub unreadable: BTreeMap<usize, Unreadable>,
-    /// The fields that no row had. None until a row is read.
-    pub absent: Option<Vec<FieldPath>>,
+    /// For each partition of which a row was read, the fields that no row had.
+    pub absent: BTreeMap<usize, Vec<FieldPath>>,
     memory: MemoryReservation,
 }
 
@@ -48,7 +48,7 @@ impl Merged {
             rows_before: Vec::new(),
             partition_rows: vec![0; reading.table.partitions().len()],
             unreadable: BTreeMap::new(),
-            absent: None,
+            absent: BTreeMap::new(),
             memory: engine.reservation("failing rows"),
         }
     }
@@ -61,10 +61,10 @@ impl Merged {
         if let Some(cause) = error {
             self.note_unreadable(reading, unit, cause);
         }
-        match &mut self.absent {
+        match self.absent.get_mut(&partition) {
             _ if rows == 0 => {}
             Some(absent) => absent.retain(|path| state.absent.contains(path)),
-            unknown => *unknown = Some(state.absent),
+            None => drop(self.absent.insert(partition, state.absent)),
         }
         for (index, tally) in state.tallies.into_iter().enumerate() {
             if let Some(tally) = tally {
@@ -72,6 +72,12 @@ impl Merged {
             }
         }
         self.keep(unit, state.records)
+    }
+
+    /// The partitions that lack a field.
+    pub fn lacking(&self, field: &FieldPath) -> impl Iterator<Item = usize> {
+        let lacking = self.absent.iter().filter(move |(_, absent)| absent.iter().any(|path| field.starts_with(path)));
+        lacking.map(|(&partition, _)| partition)
     }
 
     fn note_unreadable(&mut self, reading: &Reading, unit: usize, cause: String) {

@@ -144,9 +144,11 @@ impl Scan {
                 |error: Error| CheckOutcome { check_id, error: Some(error.message), ..CheckOutcome::default() };
             report.outcomes.push(concluded.await.unwrap_or_else(unasserted));
         }
+        let missing_fields = findings.missing_fields(&pass.checks, &report.outcomes);
         report.findings = findings.finish();
         report.records_total = data.row_counts.get().map(|counts| counts.iter().sum());
         report.warnings = data.table.warnings();
+        report.warnings.extend(missing_fields);
         if partition_filter::given(&data).is_some() && data.table.partition_keys().is_empty() {
             report.warnings.push("Its files are not in key=value folders, so the partition_filter skipped none".into());
         }

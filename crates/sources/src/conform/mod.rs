@@ -52,8 +52,10 @@ impl Shape {
             }
             text
         });
-        let (fields, compact) = (request.fields.clone(), request.compact);
-        Self { rows: schema.select(&fields), text, fields, compact, spellings: Arc::default() }
+        let only_as_text =
+            request.text_fields.iter().filter(|path| !request.fields.iter().any(|f| path.starts_with(f)));
+        let (fields, compact) = (request.fields.iter().chain(only_as_text).cloned().collect(), request.compact);
+        Self { rows: schema.select(&request.fields), text, fields, compact, spellings: Arc::default() }
     }
 
     /// Whole rows in normal form, with the text of every field that is stored as text.

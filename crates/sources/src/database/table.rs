@@ -99,7 +99,9 @@ impl Decoder {
         let mut batch = self.typed(page, &self.schema)?;
         if !self.text.columns.is_empty() {
             let as_text = |column: &Column| Column::new(&column.name, DataType::String);
-            batch.text = Some(self.typed(page, &Schema::new(self.text.columns.iter().map(as_text).collect()))?.rows);
+            let text = self.typed(page, &Schema::new(self.text.columns.iter().map(as_text).collect()))?;
+            batch.absent.extend(text.absent);
+            batch.text = Some(text.rows);
         }
         Ok(batch)
     }

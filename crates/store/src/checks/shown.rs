@@ -50,6 +50,18 @@ impl Resource for CheckStub {
     }
 }
 
+/// Why a check's result says less than that all the data was tested.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Caveat {
+    /// The last scan left out rows that no earlier scan is known to have judged.
+    Partial,
+    /// No row was tested: there is none, or the filter left none.
+    NoRows,
+    /// A file lacks a field that the check reads, which counts as NULL there.
+    MissingField,
+}
+
 /// A check, or a template for checks.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Check {
@@ -69,6 +81,8 @@ pub struct Check {
     pub anomaly_count: i64,
     /// Null until it is scanned, and while it has a `last_error`.
     pub is_passing: Option<bool>,
+    /// What `is_passing` does not speak for. Empty if all the data was tested, or there is no result.
+    pub caveats: Vec<Caveat>,
     pub last_asserted: Option<DateTime<Utc>>,
     /// Why the last scan could not assert it.
     pub last_error: Option<String>,
@@ -112,6 +126,7 @@ impl Resource for Check {
         format!(
             "{}, {}, {users}, {container} AS container, {template} AS template, x.anomaly_message_field,
              x.warnings, x.additional_metadata, x.is_passing, x.last_asserted, x.last_error, x.last_updated,
+             CASE WHEN x.has_caveat THEN x.caveats ELSE '{{}}' END AS caveats,
              x.deleted_at, x.container_id IS NULL AS is_template, x.template_locked, ({count}) AS anomaly_count,
              ({count} AND is_open) AS active_anomaly_count, check_weight(x, ({count} AND is_open) > 0) AS weight",
             CheckStub::columns(),
@@ -136,6 +151,8 @@ pub struct CheckFilter {
     pub is_passing: Option<bool>,
     /// Whether the last scan could not assert it.
     pub has_error: Option<bool>,
+    /// Whether it has `caveats`.
+    pub has_caveat: Option<bool>,
     pub owner_id: Vec<i64>,
     pub is_element_context: Option<bool>,
     /// Looks in the description.
@@ -150,7 +167,8 @@ pub struct CheckFilter {
 
 /// A select list that counts Active checks by their last result.
 pub(crate) const CHECK_COUNTS: &str = "count(*) AS active_checks, count(*) FILTER (WHERE is_passing) AS passing_checks,
-    count(*) FILTER (WHERE NOT is_passing) AS failing_checks, count(*) FILTER (WHERE has_error) AS errored_checks";
+    count(*) FILTER (WHERE NOT is_passing) AS failing_checks, count(*) FILTER (WHERE has_error) AS errored_checks,
+    count(*) FILTER (WHERE is_passing AND has_caveat) AS passing_with_caveats";
 
 /// The checks `x` that name one of the fields whose ids are bound.
 pub(crate) const ON_FIELDS: &str = "x.container_id = ANY(ARRAY(SELECT container_id FROM fields WHERE id = ANY(?)))
@@ -177,6 +195,7 @@ pub async fn list(db: &mut Db, scope: &Scope, filter: &CheckFilter, paging: Pagi
         .maybe("x.inferred = ?", filter.inferred)
         .maybe("x.is_passing = ?", filter.is_passing)
         .maybe("x.has_error = ?", filter.has_error)
+        .maybe("x.has_caveat = ?", filter.has_caveat)
         .any("x.owner_id = ANY(?)", &filter.owner_id)
         .maybe("x.is_element_context = ?", filter.is_element_context)
         .lower_case_contains("x.searched", &filter.search)

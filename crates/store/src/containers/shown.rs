@@ -109,6 +109,8 @@ pub struct ContainerMetrics {
     pub completeness: Option<f64>,
     pub active_checks: i64,
     pub passing_checks: i64,
+    /// Those of the passing checks that have `caveats`, and so did not test all the data.
+    pub passing_with_caveats: i64,
     pub failing_checks: i64,
     /// The Active checks that the last scan could not assert.
     pub errored_checks: i64,

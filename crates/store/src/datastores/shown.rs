@@ -93,11 +93,15 @@ pub struct DatastoreMetrics {
     pub quality_checks: i64,
     pub active_checks: i64,
     pub passing_checks: i64,
+    /// Those of the passing checks that have `caveats`, and so did not test all the data.
+    pub passing_with_caveats: i64,
     pub failing_checks: i64,
     /// The Active checks that the last scan could not assert.
     pub errored_checks: i64,
     /// The containers whose latest scan was incomplete, or whose data the last sync did not find.
     pub incomplete_containers: i64,
+    /// The containers that have no Active check.
+    pub unchecked_containers: i64,
     pub anomalies: i64,
     pub open_anomalies: i64,
     pub archived_anomalies: i64,
@@ -135,7 +139,9 @@ impl Resource for Datastore {
                  (SELECT count(*) AS containers, coalesce(sum(records), 0) AS records,
                       count(*) FILTER (WHERE status = 'Inaccessible' OR 'incomplete' = (
                           SELECT verdict FROM container_scans WHERE container_id = c.id ORDER BY id DESC LIMIT 1
-                      )) AS incomplete_containers
+                      )) AS incomplete_containers,
+                      count(*) - count((SELECT true FROM checks WHERE container_id = c.id AND status = 'Active' LIMIT 1))
+                          AS unchecked_containers
                   FROM containers c WHERE datastore_id = x.id AND deleted_at IS NULL) c,
                  (SELECT count(*) AS quality_checks FROM checks WHERE {inside} AND status IN ('Active', 'Draft')) k,
                  (SELECT {CHECK_COUNTS} FROM checks WHERE {inside} AND status = 'Active') r,

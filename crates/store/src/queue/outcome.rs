@@ -16,6 +16,9 @@ pub struct Outcome {
     pub notes: Vec<String>,
     /// The containers of which nothing could be read.
     pub failures: u64,
+    /// The containers that a scan read with no check to run.
+    #[serde(default)]
+    pub unchecked: u64,
 }
 
 impl Outcome {
@@ -32,6 +35,7 @@ impl Outcome {
         self.verdict = self.verdict.max(other.verdict);
         self.notes.extend(other.notes);
         self.failures += other.failures;
+        self.unchecked += other.unchecked;
     }
 
     /// `failure` when there was something to read and none of it could be.
@@ -44,6 +48,10 @@ impl Outcome {
         let mut lines: Vec<_> = self.notes.iter().take(NOTES_SHOWN).map(|note| crate::text(note)).collect();
         if self.notes.len() > NOTES_SHOWN {
             lines.push(format!("And {} more", self.notes.len() - NOTES_SHOWN));
+        }
+        // A datastore may well have some such containers, and a warning every night would hide the others.
+        if self.unchecked > 0 && self.unchecked == self.counters.containers_analyzed {
+            lines.insert(0, "Nothing was checked: no Active check ran".into());
         }
         (!lines.is_empty()).then(|| lines.join("\n"))
     }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use model::{AnomalyType, CheckOutcome};
+use store::checks::Caveat;
 use store::results::anomalies::{Earlier, Variables};
 
 use super::ledger::Ledger;
@@ -30,6 +31,8 @@ pub(super) struct Witness<'a> {
     not_itemised: HashSet<&'a str>,
     /// Between them, this scan and earlier ones have judged every file as it is now.
     covers_all: bool,
+    /// It skipped only the rows of a table that it had judged before.
+    follows_mark: bool,
     /// A file, as it is now, failed in this scan or an earlier one.
     has_failed_file: bool,
 }
@@ -77,6 +80,7 @@ impl<'a> Evidence<'a> {
             is_sound,
             not_itemised: not_itemised.map(|file| file.path.as_str()).collect(),
             covers_all: by_file && self.listing_is_whole() && self.after.results(check.stamp).all(|r| r.is_some()),
+            follows_mark: is_sound && self.plan.is_table() && self.listing_is_whole(),
             has_failed_file: self.after.results(check.stamp).any(|passed| passed == Some(false)),
         }
     }
@@ -152,5 +156,18 @@ impl Witness<'_> {
             CheckOutcome { complete: true, .. } => Some(true),
             _ => Some(!self.has_failed_file && (self.covers_all || !failed_earlier)),
         }
+    }
+
+    /// `earlier`: those of the check's last result, which still hold for the data that this scan did not read.
+    pub fn caveats(&self, earlier: Option<&[Caveat]>) -> Vec<Caveat> {
+        let outcome = self.outcome;
+        let earlier = earlier.filter(|_| !outcome.complete);
+        let had = |caveat| earlier.map(|caveats| caveats.contains(&caveat));
+        let caveats = [
+            (Caveat::Partial, !(outcome.complete || self.covers_all || self.follows_mark)),
+            (Caveat::NoRows, outcome.tests_rows && outcome.evaluated == 0 && had(Caveat::NoRows).unwrap_or(true)),
+            (Caveat::MissingField, outcome.lacks_field || had(Caveat::MissingField).unwrap_or(false)),
+        ];
+        caveats.into_iter().filter_map(|(caveat, applies)| applies.then_some(caveat)).collect()
     }
 }

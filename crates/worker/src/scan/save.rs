@@ -33,22 +33,35 @@ pub(super) async fn save(db: &mut Db, operation_id: i64, plan: &Plan<'_>, mut re
     let messages = anomalies::failed_checks(db, &case.keeping_messages()).await?;
     let changes = case.decide(&messages);
 
-    let result = |(id, witness): (&i64, &Witness<'_>)| {
-        let failed_earlier = states.get(id).is_some_and(|state| state.has_failed) || changes.still_open.contains(id);
-        (*id, witness.check.stored.revision, witness.is_passing(failed_earlier))
-    };
-    let results: Vec<_> = evidence.checks.iter().map(result).collect();
+    let mut results = Vec::new();
+    for (id, witness) in &evidence.checks {
+        let state = states.get(id);
+        let failed_earlier = state.is_some_and(|state| state.has_failed) || changes.still_open.contains(id);
+        results.push(CheckResult {
+            outcome: witness.outcome,
+            revision: witness.check.stored.revision,
+            is_passing: witness.is_passing(failed_earlier),
+            caveats: witness.caveats(state.and_then(|state| state.caveats.as_ref()).map(|caveats| &caveats.0[..])),
+        });
+    }
     let mut outcome = outcome(plan, reading, &edited);
     outcome.counters.anomalies_identified = changes.raised();
     // Else running an incremental scan a second time would turn a failure into a pass.
     if job.incremental
-        && results.iter().any(|(id, _, passing)| *passing == Some(false) && changes.still_open.contains(id))
+        && results.iter().any(|it| it.is_passing == Some(false) && changes.still_open.contains(&it.outcome.check_id))
     {
         outcome.verdict = outcome.verdict.max(Some(Verdict::Failed));
     }
 
     let records_total = report.records_total.filter(|_| report.unreadable.is_empty());
-    let scan = NewScan { operation_id, container_id, start_time: plan.start_time, records_total, outcome: &outcome };
+    let scan = NewScan {
+        operation_id,
+        container_id,
+        start_time: plan.start_time,
+        records_total,
+        outcome: &outcome,
+        results: &results,
+    };
     let scan_id = scans::insert(db, scan).await?;
     let inheritance = anomalies::inheritance(db, container_id).await?;
     changes.store(db, &Writer { container_id, scan_id, inheritance }).await?;
@@ -56,9 +69,7 @@ pub(super) async fn save(db: &mut Db, operation_id: i64, plan: &Plan<'_>, mut re
     if let Some(records) = records_total {
         refit_volumetric(db, plan, &evidence, records).await?;
     }
-    let result =
-        |(id, revision, is_passing)| CheckResult { outcome: evidence.checks[&id].outcome, revision, is_passing };
-    scans::save_results(db, scan_id, &results.into_iter().map(result).collect::<Vec<_>>()).await?;
+    scans::save_results(db, scan_id, &results).await?;
 
     let last_modified = reading.listing.iter().filter_map(|file| file.modified).max();
     let available = reading.failure.is_none();
@@ -101,7 +112,8 @@ fn outcome(plan: &Plan<'_>, reading: &Reading, edited: &[i64]) -> Outcome {
         ..Counters::default()
     };
     let verdict = if edited.is_empty() { report.verdict() } else { Verdict::Incomplete };
-    Outcome { counters, verdict: Some(verdict), notes: notes_on(name, &report.unreadable, &warnings), failures: 0 }
+    let (notes, unchecked) = (notes_on(name, &report.unreadable, &warnings), report.outcomes.is_empty().into());
+    Outcome { counters, verdict: Some(verdict), notes, failures: 0, unchecked }
 }
 
 /// Leaves for the next scan what need not be read again, and what was measured.

@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{LogicalPlan, LogicalPlanBuilder, ident, lit};
 use futures::TryStreamExt;
-use model::{Dimension, Field, Invalid};
+use model::{CellLocation, Dimension, Field, Invalid};
 use sources::arrow_type;
 
 use super::field_pair::Likeness;
@@ -120,6 +120,7 @@ struct Found {
     right_rows: u64,
     differing: u64,
     records: Vec<String>,
+    locations: Vec<CellLocation>,
     limit: usize,
 }
 
@@ -162,6 +163,7 @@ impl DatasetTest for Diff {
         let breach = Breach {
             anomalous_records: Some(*differing),
             source_records: found.records.clone(),
+            locations: found.locations.clone(),
             ..Breach::new(message, *differing as f64)
         };
         Ok((*differing > 0).then_some(breach).into())
@@ -247,12 +249,27 @@ impl Diff {
         self.compared().map(by).find(|order| order.is_ne()).unwrap_or(std::cmp::Ordering::Equal)
     }
 
+    /// This container's values that differ in a pair of rows. A row with no partner is at fault by its status.
+    fn locate(&self, status: &str, rows: Option<(&Held, &Held)>, record: usize) -> Vec<CellLocation> {
+        let cell = |field: &str, path: String, value: &Value| {
+            let value = serde_json::from_str(&value.cell_text()).unwrap_or_default();
+            CellLocation { field: field.to_owned(), path, value, record }
+        };
+        let Some((left, right)) = rows else { return vec![cell(STATUS, STATUS.into(), &Value::Text(status))] };
+        let differing = |(pair, likeness): (usize, &Likeness)| {
+            let (name, own) = (&self.pairs[pair].left.name, value(left, pair, 0));
+            (!likeness.holds(&own, &value(right, pair, 1))).then(|| cell(name, format!("{name}.left"), &own))
+        };
+        self.compared().filter_map(differing).collect()
+    }
+
     fn report(&self, status: &str, left: Option<&Held>, right: Option<&Held>, found: &mut Found) {
         if !self.changes.contains(&status) {
             return;
         }
         found.differing += 1;
         if found.records.len() < found.limit {
+            found.locations.extend(self.locate(status, left.zip(right), found.records.len()));
             let mut record = vec![(STATUS, Value::Text(status))];
             for (index, pair) in self.pairs.iter().enumerate() {
                 let [a, b] =

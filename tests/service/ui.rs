@@ -65,6 +65,30 @@ fn a_link_signs_in_its_maker_unless_they_were_deactivated() {
 }
 
 #[test]
+fn a_sign_in_does_not_outlive_the_token_that_it_was_made_with() {
+    let member = user(server(), "Member", &[]);
+    let short = member.post("/user-tokens", json!({"name": "short", "expires_in_days": 1}));
+    let holder = |token: &Value| member.with_token(token["bearer_token"].as_str().unwrap());
+    let link = |maker: &Client| json!({"code": maker.post("/user-tokens/link", NONE)["path"].as_str().unwrap().split_once('=').unwrap().1});
+    let browser = holder(&member.post("/auth/link", link(&holder(&short))));
+    let next_browser = holder(&member.post("/auth/link", link(&browser)));
+    let tool = browser.call("GET", "/cli/authorize?redirect_uri=http://127.0.0.1:8123/callback", NONE);
+    assert_eq!(tool.status, 303);
+    let unused = link(&browser);
+    member.post("/auth/link", link(&member));
+
+    let listed = |key: &str| column(&member.get("/user-tokens").as_array().unwrap()[2..], key);
+    let (ends, end) = (listed("expiration"), &short["expiration"]);
+    assert_eq!([&ends[0], &ends[1], &ends[2]], [end; 3]);
+    assert!(ends[3].as_str() > end.as_str());
+
+    member.put(&at("user-tokens", &short), json!({"revoke": true}));
+    assert_eq!(listed("active"), json!([false, false, false, true]));
+    refused(&next_browser, 401, "GET", "/users/me", NONE);
+    assert!(refused(&member, 401, "POST", "/auth/link", unused).contains("was revoked"));
+}
+
+#[test]
 fn a_check_that_could_not_run_is_counted_apart() {
     let (api, shop) = (server(), Shop::new());
     shop.check("notNull", "id", NONE);

@@ -9,6 +9,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, header};
 use axum::middleware::Next;
 use axum::response::Response;
+use store::people::links::Entrant;
 use store::people::users::{Principal, UserStub};
 use store::people::{Permission, Role, tokens};
 use store::{Db, Scope};
@@ -77,6 +78,11 @@ impl Caller {
 
     pub fn id(&self) -> i64 {
         self.user().id
+    }
+
+    /// The caller as one who signs in on the strength of their token.
+    pub fn entrant(&self) -> Entrant {
+        Entrant { user_id: self.id(), token_id: self.0.token_id }
     }
 }
 

@@ -86,12 +86,16 @@ struct Revocation {
 }
 
 /// Revoke or restore a token
+///
+/// Revoking it also revokes the sign-ins that were made with it.
 #[utoipa::path(put, path = "/user-tokens/{id}", responses((status = 200, body = Token)))]
 async fn revoke(app: App, caller: Caller, Path(id): Path<i64>, Json(body): Json<Revocation>) -> ApiResult<Json<Token>> {
-    let mut db = app.db().await?;
-    manageable(&mut db, &caller, id).await?;
-    tokens::set_revoked(&mut db, id, body.revoke.unwrap_or(true)).await?;
-    Ok(Json(store::get(&mut db, id).await?))
+    let mut tx = app.begin().await?;
+    manageable(&mut tx, &caller, id).await?;
+    tokens::set_revoked(&mut tx, id, body.revoke.unwrap_or(true)).await?;
+    let token = store::get(&mut tx, id).await?;
+    store::commit(tx).await?;
+    Ok(Json(token))
 }
 
 /// Delete a revoked token

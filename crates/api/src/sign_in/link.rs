@@ -3,11 +3,11 @@
 
 use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
-use store::people::links;
+use store::people::links::{self, Entrant};
 use utoipa::ToSchema;
 
-use super::TOKEN_LIFE;
-use crate::auth::{self, Caller};
+use super::{expiry, issue_token};
+use crate::auth::Caller;
 use crate::extract::Json;
 use crate::{ApiError, ApiResult, App};
 
@@ -20,19 +20,20 @@ pub struct SignInLink {
     expiration: DateTime<Utc>,
 }
 
-pub async fn issue(app: &App, user_id: i64) -> ApiResult<SignInLink> {
+pub async fn issue(app: &App, entrant: Entrant) -> ApiResult<SignInLink> {
     let code = [(); 2].map(|()| uuid::Uuid::new_v4().simple().to_string()).concat();
-    let expiration = Utc::now() + LINK_LIFE;
-    links::insert(&mut *app.db().await?, user_id, &code, expiration).await?;
+    let mut db = app.db().await?;
+    let expiration = expiry(&mut db, entrant, LINK_LIFE).await?;
+    links::insert(&mut db, entrant, &code, expiration).await?;
     Ok(SignInLink { path: format!("/ui/#link={code}"), expiration })
 }
 
 /// Make a link that signs a browser in as the caller
 ///
-/// It works once, within 30 minutes.
+/// It works once, within 30 minutes. The token that it gives expires and is revoked with the caller's, if not before.
 #[utoipa::path(post, path = "/user-tokens/link", responses((status = 200, body = SignInLink)))]
 pub async fn make_link(app: App, caller: Caller) -> ApiResult<Json<SignInLink>> {
-    Ok(Json(issue(&app, caller.id()).await?))
+    Ok(Json(issue(&app, caller.entrant()).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -43,7 +44,7 @@ pub struct LinkCode {
 #[derive(Serialize, ToSchema)]
 pub struct SignedIn {
     token_id: i64,
-    /// Lasts 30 days.
+    /// Lasts 30 days, and no longer than the token that made the link.
     bearer_token: String,
 }
 
@@ -52,10 +53,8 @@ pub struct SignedIn {
 pub async fn redeem_link(app: App, Json(body): Json<LinkCode>) -> ApiResult<Json<SignedIn>> {
     let mut tx = app.begin().await?;
     let spent = || ApiError::not_found("This sign-in link has been used, or has expired");
-    let user_id = links::take(&mut tx, &body.code).await?.ok_or_else(spent)?;
-    let expiration = Some(Utc::now() + TOKEN_LIFE);
-    let (token_id, bearer_token) =
-        auth::issue_numbered(&mut tx, &app.key, user_id, "Sign-in from browser", expiration).await?;
+    let entrant = links::take(&mut tx, &body.code).await?.ok_or_else(spent)?;
+    let (token_id, bearer_token) = issue_token(&mut tx, &app, entrant, "browser").await?;
     store::commit(tx).await?;
     Ok(Json(SignedIn { token_id, bearer_token }))
 }

@@ -6,8 +6,11 @@ mod page;
 
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
-use chrono::{TimeDelta, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
+use store::Db;
+use store::people::links::Entrant;
+use store::people::tokens;
 use url::Url;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -26,6 +29,24 @@ pub fn routes() -> Routes {
         .routes(routes!(authorize, authorize_by_token))
         .routes(routes!(oidc::start))
         .routes(routes!(oidc::callback))
+}
+
+/// The end of `life` from now, or of the token that vouches for the entrant if that comes first.
+async fn expiry(db: &mut Db, entrant: Entrant, life: TimeDelta) -> ApiResult<DateTime<Utc>> {
+    let wanted = Utc::now() + life;
+    let Some(id) = entrant.token_id else { return Ok(wanted) };
+    let gone = || ApiError::unauthorized("The token that this sign-in comes from has expired or was revoked");
+    tokens::within_life(db, id, wanted).await?.ok_or_else(gone)
+}
+
+/// The id and the text of a sign-in's token.
+async fn issue_token(db: &mut Db, app: &App, entrant: Entrant, place: &str) -> ApiResult<(i64, String)> {
+    let (name, expiration) = (format!("Sign-in from {place}"), expiry(db, entrant, TOKEN_LIFE).await?);
+    let (id, bearer) = auth::issue_numbered(db, &app.key, entrant.user_id, &name, Some(expiration)).await?;
+    if let Some(parent_id) = entrant.token_id {
+        tokens::set_parent(db, id, parent_id).await?;
+    }
+    Ok((id, bearer))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -72,22 +93,15 @@ impl Waiting {
     }
 
     /// Makes the user a token and hands it to the tool. With none waiting, it signs them in to the web UI.
-    async fn admit(&self, app: &App, user_id: i64) -> ApiResult<Response> {
+    async fn admit(&self, app: &App, entrant: Entrant) -> ApiResult<Response> {
         if self.redirect_uri.is_none() {
-            let link = link::issue(app, user_id).await?;
+            let link = link::issue(app, entrant).await?;
             return Ok(([(header::CACHE_CONTROL, "no-store")], Redirect::to(&link.path)).into_response());
         }
         let host: String =
             self.hostname.as_deref().unwrap_or("a tool").chars().filter(|c| !c.is_control()).take(100).collect();
         let mut tx = app.begin().await?;
-        let (_, token) = auth::issue_numbered(
-            &mut tx,
-            &app.key,
-            user_id,
-            &format!("Sign-in from {host}"),
-            Some(Utc::now() + TOKEN_LIFE),
-        )
-        .await?;
+        let (_, token) = issue_token(&mut tx, app, entrant, &host).await?;
         store::commit(tx).await?;
         self.answer("token", &token)
     }
@@ -109,7 +123,7 @@ async fn authorize(app: App, Query(waiting): Query<Waiting>, headers: HeaderMap)
     waiting.callback()?;
     let Some(bearer) = auth::bearer(&headers) else { return Ok(page::sign_in(&app, &waiting, None)) };
     match auth::identify(&app, bearer).await {
-        Ok(caller) => waiting.admit(&app, caller.id()).await,
+        Ok(caller) => waiting.admit(&app, caller.entrant()).await,
         Err(ApiError::Plain(StatusCode::UNAUTHORIZED, cause)) => waiting.answer("error", &cause),
         Err(error) => Err(error),
     }
@@ -122,7 +136,7 @@ async fn authorize_by_token(app: App, Query(waiting): Query<Waiting>, Raw(form):
     let typed =
         form_urlencoded::parse(&form).find(|(key, _)| key == "token").map(|(_, token)| token).unwrap_or_default();
     match auth::identify(&app, typed.trim()).await {
-        Ok(caller) => waiting.admit(&app, caller.id()).await,
+        Ok(caller) => waiting.admit(&app, caller.entrant()).await,
         Err(ApiError::Plain(status @ StatusCode::UNAUTHORIZED, cause)) => {
             Ok((status, page::sign_in(&app, &waiting, Some(&cause))).into_response())
         }

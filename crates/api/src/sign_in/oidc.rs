@@ -13,6 +13,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use store::people::links::Entrant;
 use store::people::users;
 use url::Url;
 use utoipa::IntoParams;
@@ -128,7 +129,7 @@ pub(super) async fn callback(app: App, Query(answer): Query<Answer>, headers: He
         Err(cause) => Err(cause),
     };
     let response = match user {
-        Ok(id) => attempt.waiting.admit(&app, id).await?,
+        Ok(user_id) => attempt.waiting.admit(&app, Entrant { user_id, token_id: None }).await?,
         Err(cause) if attempt.waiting.redirect_uri.is_some() => attempt.waiting.answer("error", &cause)?,
         Err(cause) => refuse(&cause),
     };

@@ -57,8 +57,31 @@ pub async fn insert(
     Ok(insert.bind(user_id).bind(name).bind(Sha256::digest(bearer).to_vec()).bind(expiration).fetch_one(db).await?)
 }
 
+/// The sooner of `wanted` and the token's expiry. None if it is no longer good. Revoking it waits for the transaction.
+pub async fn within_life(db: &mut Db, id: i64, wanted: DateTime<Utc>) -> Result<Option<DateTime<Utc>>> {
+    let select = sqlx::query_scalar(
+        "SELECT least(expiration, $2) FROM tokens
+         WHERE id = $1 AND NOT revoked AND coalesce(expiration > now(), true) FOR SHARE",
+    );
+    Ok(select.bind(id).bind(wanted).fetch_optional(db).await?)
+}
+
+/// Notes that a token came from signing in with another.
+pub async fn set_parent(db: &mut Db, id: i64, parent_id: i64) -> Result<()> {
+    sqlx::query("UPDATE tokens SET parent_id = $2 WHERE id = $1").bind(id).bind(parent_id).execute(db).await?;
+    Ok(())
+}
+
+/// Revoking a token also revokes the sign-ins that came from it. Restoring it leaves those as they are.
 pub async fn set_revoked(db: &mut Db, id: i64, revoked: bool) -> Result<()> {
-    sqlx::query("UPDATE tokens SET revoked = $2 WHERE id = $1").bind(id).bind(revoked).execute(db).await?;
+    let mut ids = vec![id];
+    while !ids.is_empty() {
+        let update = sqlx::query("UPDATE tokens SET revoked = $2 WHERE id = ANY($1)");
+        update.bind(&ids).bind(revoked).execute(&mut *db).await?;
+        // A statement of its own, to see a sign-in that the update waited for.
+        let children = sqlx::query_scalar("SELECT id FROM tokens WHERE parent_id = ANY($1) AND $2");
+        ids = children.bind(ids).bind(revoked).fetch_all(&mut *db).await?;
+    }
     Ok(())
 }
 
@@ -81,5 +104,5 @@ pub async fn authenticate(db: &mut Db, bearer: &str) -> Result<Option<Principal>
         .execute(db)
         .await?;
     }
-    Ok(Some(principal))
+    Ok(Some(Principal { token_id: Some(id), ..principal }))
 }

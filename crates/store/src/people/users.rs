@@ -62,6 +62,9 @@ pub struct Principal {
     pub user: UserStub,
     /// The highest permission on each datastore that a team of theirs has.
     pub grants: HashMap<i64, Permission>,
+    /// The token with which they call, if they are calling.
+    #[serde(skip)]
+    pub token_id: Option<i64>,
 }
 
 impl Principal {

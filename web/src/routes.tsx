@@ -1,7 +1,5 @@
 import type { ComponentType } from "react";
 import { Navigate, type RouteObject } from "react-router";
-import { anomalyRoutes } from "./anomalies/routes";
-import { checkRoutes } from "./checks/routes";
 import { Session } from "./session/Session";
 import { Loading } from "./shared/states";
 import { Crash, NoSuchPage } from "./shell/dead-ends";
@@ -30,8 +28,16 @@ const pages: RouteObject[] = [
   page("alerts/:tab?", "AlertsPage", () => import("./alerts/AlertsPage")),
   { path: "settings", element: <Navigate to="connections" replace /> },
   page("settings/:tab", "SettingsPage", () => import("./settings/SettingsPage")),
-  ...checkRoutes,
-  ...anomalyRoutes,
+  page("checks", "ChecksPage", () => import("./checks/CheckList")),
+  page("checks/new", "CheckFormPage", () => import("./checks/form/FormPage")),
+  page("checks/:id", "CheckPage", () => import("./checks/CheckPage")),
+  page("checks/:id/edit", "CheckFormPage", () => import("./checks/form/FormPage")),
+  page("templates", "TemplateList", () => import("./checks/TemplateList")),
+  page("templates/new", "TemplateFormPage", () => import("./checks/form/FormPage")),
+  page("templates/:id", "CheckPage", () => import("./checks/CheckPage")),
+  page("templates/:id/edit", "TemplateFormPage", () => import("./checks/form/FormPage")),
+  page("anomalies", "AnomaliesPage", () => import("./anomalies/AnomalyList")),
+  page("anomalies/:id", "AnomalyPage", () => import("./anomalies/AnomalyPage")),
   { path: "*", Component: NoSuchPage },
 ];
 

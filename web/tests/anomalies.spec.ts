@@ -60,6 +60,24 @@ test("source records highlight only the offending cell or element, and show valu
   await expect(marks).toHaveText(["579", "589", "599"]);
 });
 
+test("a difference marks the value that changed, or the status of a row with no partner", async ({
+  page,
+  open,
+  server,
+}) => {
+  const { id, containers } = await server.datastore("Copies", {
+    "copy.csv": "id,city,total\n1,Oslo,5\n2,Bern,7\n",
+    "original.json": [{ id: 1, city: "Oslo", total: 6 }],
+  });
+  const properties = { ref_container_id: containers["original.json"], id_field_names: ["id"] };
+  const check = { container_id: containers["copy.csv"], rule: "dataDiff", fields: ["city", "total"], properties };
+  await server.post("/quality-checks", { ...check, description: "The same" });
+  await server.run("scan", id);
+  const [anomaly] = await server.items<Schemas["Anomaly"]>(`/anomalies?datastore=${id}`);
+  await open(`/anomalies/${anomaly!.id}`);
+  await expect(page.locator("mark")).toHaveText(["5", "removed"]);
+});
+
 test("a masked value is hidden until an Editor asks for it", async ({ page, open, server }) => {
   const fields = await server.get<Schemas["Field"][]>(`/containers/${shop.orders}/fields`);
   await server.call("PUT", `/fields/${fields.find(({ name }) => name === "customer.email")!.id}`, { status: "masked" });

@@ -185,6 +185,7 @@ test("a locked template sets the test of its checks", async ({ page, open, serve
   await page.getByRole("link", { name: "Edit" }).click();
   await input(page, "Value").fill("500");
   await save(page, "Save");
+  await expect(page.getByRole("region", { name: "What it tests" })).toContainText("<field> is at most 500");
   await expect(page.getByRole("row", { name: "orders.jsonl" })).toContainText("paid");
   expect(await server.get(`/quality-checks/${id}`)).toMatchObject({
     template: { id: template },

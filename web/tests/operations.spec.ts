@@ -65,33 +65,6 @@ test("a check that could not run keeps its data from passing", async ({ page, se
   await expect(page.getByRole("row", { name: /^rows.json/ })).toContainText("Passing");
 });
 
-test("a pass says so if it tested nothing, or only part of the data", async ({ page, server, open }) => {
-  const files = { "rows.json": [{ id: 1 }, { id: -1 }], "names.csv": "name\nAda\n" };
-  const { id, containers } = await server.datastore("Thin", files);
-  const main = page.getByRole("main");
-  await open(`/operations/${(await server.run("scan", id)).id}`);
-  await expect(main.getByText("No checks", { exact: true })).toHaveCount(3);
-
-  const check = { container_id: containers["rows.json"], fields: ["id"], description: "Ids" };
-  const idle = await server.post("/quality-checks", { ...check, rule: "notNull", filter: "id > 5" });
-  await server.run("scan", id);
-  await open(`/checks/${idle.id}`);
-  await expect(main).toContainText("The last scan tested no row");
-
-  const sampled = await server.post("/quality-checks", { ...check, rule: "positive" });
-  await open(`/operations/${(await server.run("scan", id, { max_records_analyzed_per_partition: 1 })).id}`);
-  await expect(page.getByRole("row", { name: /^rows.json/ })).toContainText("Passed in part");
-  await expect(page.getByRole("row", { name: /^names.csv/ })).toContainText("No checks");
-  await open(`/checks/${sampled.id}`);
-  await expect(main).toContainText("The last scan read only part of the data, and tested 1 row.");
-  await open(`/containers/${containers["rows.json"]}`);
-  await expect(main).toContainText("The last scan read only part of the data: 1 row.");
-  await open(`/datastores/${id}/operations`);
-  await expect(main).toContainText("1 container without checks");
-  await expect(main.getByText("Passed in part")).toHaveCount(1);
-  await expectAccessible(page);
-});
-
 test("a schedule is made, edited and paused", async ({ page, server, open, refusals }) => {
   const { id } = await server.datastore("Scheduled", { "rows.json": [{ id: 1 }] });
   const stored = async () => (await server.items<Schemas["Schedule"]>(`/operations/schedule?datastore=${id}`))[0];

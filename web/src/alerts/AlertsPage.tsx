@@ -1,8 +1,10 @@
 import { useNavigate, useParams } from "react-router";
 import { useAccess } from "../session/permissions";
+import { AddButton } from "../shared/buttons";
 import { Page } from "../shared/layout";
-import { AddButton, LinkTabs } from "../shared/widgets";
-import { Flows, History } from "./Flows";
+import { LinkTabs } from "../shared/links";
+import { FlowHistory } from "./FlowHistory";
+import { Flows } from "./Flows";
 import { Inbox } from "./Inbox";
 
 export function AlertsPage() {
@@ -20,7 +22,7 @@ export function AlertsPage() {
           { to: "/alerts/history", label: "History" },
         ]}
       />
-      {tab === "flows" ? <Flows /> : tab === "history" ? <History /> : <Inbox />}
+      {tab === "flows" ? <Flows /> : tab === "history" ? <FlowHistory /> : <Inbox />}
     </Page>
   );
 }

@@ -8,10 +8,9 @@ import { useDatastores, useRuleTypes, useTeamListing } from "../api/lookups";
 import { useAction } from "../api/query";
 import { ruleLabel } from "../checks/rules";
 import { CronInputs } from "../operations/CronInputs";
-import { PURPOSES } from "../operations/job";
+import { TYPE_OPTIONS } from "../operations/job";
 import { useAccess } from "../session/permissions";
 import { byId, byLabel, Columns, Form, useRefusal } from "../shared/form";
-import { capitalized } from "../shared/format";
 import { Page, Panel } from "../shared/layout";
 import { useId } from "../shared/params";
 import { Failure, Loaded } from "../shared/states";
@@ -69,17 +68,12 @@ function FlowForm({ stored }: { stored?: Schemas["Flow"] }) {
   const any = (picked: unknown[]) => (picked.length === 0 ? "Any" : undefined);
   return (
     <Form
-      onSubmit={save.mutate}
+      action={save}
       refusal={refusal}
       buttons={
-        <>
-          <Button variant="default" component={Link} to={LIST}>
-            Cancel
-          </Button>
-          <Button type="submit" loading={save.isPending}>
-            Save
-          </Button>
-        </>
+        <Button variant="default" component={Link} to={LIST}>
+          Cancel
+        </Button>
       }
     >
       <Columns>
@@ -122,7 +116,7 @@ function FlowForm({ stored }: { stored?: Schemas["Flow"] }) {
           <MultiSelect
             label="Operations"
             placeholder={any(values.filter_operation_type)}
-            data={Object.keys(PURPOSES).map((value) => ({ value, label: capitalized(value) }))}
+            data={TYPE_OPTIONS}
             {...form.getInputProps("filter_operation_type")}
           />
           <Select

@@ -1,17 +1,15 @@
-import { Badge, Group, Menu, Table, Text } from "@mantine/core";
-import { IconHistory, IconRoute } from "@tabler/icons-react";
+import { Badge, Group, Menu, Table } from "@mantine/core";
+import { IconRoute } from "@tabler/icons-react";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import { api, data, type Schemas } from "../api/client";
 import { useAction } from "../api/query";
 import { cronText } from "../operations/CronInputs";
 import { useAccess } from "../session/permissions";
-import { confirm } from "../shared/confirm";
-import { PagedTable } from "../shared/PagedTable";
-import { usePage, useParam } from "../shared/params";
+import { Actions, ConfirmedItem } from "../shared/buttons";
+import { usePage } from "../shared/params";
 import { Empty } from "../shared/states";
-import { When } from "../shared/When";
-import { Actions, Note } from "../shared/widgets";
+import { Name, Note, TablePanel } from "../shared/tables";
 import { CHANNELS, TRIGGERS } from "./flow";
 
 export function Flows() {
@@ -22,7 +20,7 @@ export function Flows() {
     placeholderData: keepPreviousData,
   });
   return (
-    <PagedTable
+    <TablePanel
       label="Flows"
       query={flows}
       columns={["Flow", "When", "Sends to", "Owner", ""]}
@@ -54,9 +52,7 @@ function FlowRow({ flow }: { flow: Schemas["Flow"] }) {
     <Table.Tr>
       <Table.Td>
         <Group gap={6}>
-          <Text inherit fw={600} className="wrap">
-            {name}
-          </Text>
+          <Name>{name}</Name>
           {deactivated && <Badge color="gray">Paused</Badge>}
         </Group>
         <Note>{flow.description}</Note>
@@ -87,57 +83,11 @@ function FlowRow({ flow }: { flow: Schemas["Flow"] }) {
               </Menu.Item>
               <Menu.Item onClick={() => fire.mutate()}>Fire it now</Menu.Item>
               <Menu.Item onClick={() => toggle.mutate()}>{deactivated ? "Resume" : "Pause"}</Menu.Item>
-              <Menu.Item color="red" onClick={() => confirm(question, remove.mutate)}>
-                Delete
-              </Menu.Item>
+              <ConfirmedItem question={question} onConfirm={remove.mutate} />
             </>
           )}
         </Actions>
       </Table.Td>
     </Table.Tr>
-  );
-}
-
-export function History() {
-  const [page] = usePage();
-  const [flow] = useParam("flow");
-  const query = { page, flow: Number(flow) ? [Number(flow)] : undefined, sort_created: "desc" as const };
-  const executions = useQuery({
-    queryKey: ["executions", query],
-    queryFn: () => data(api.GET("/api/flows/executions", { params: { query } })),
-    placeholderData: keepPreviousData,
-    refetchInterval: ({ state }) => (state.data?.items.some((it) => !it.end_time) ? 2_000 : false),
-  });
-  return (
-    <PagedTable
-      label="History"
-      query={executions}
-      columns={["Flow", "Fired", "Result"]}
-      empty={
-        <Empty title="No flow has fired" icon={IconHistory}>
-          Each time that one does, this list shows whether its alerts arrived.
-        </Empty>
-      }
-      row={({ id, flow, start_time, end_time, result, message }) => (
-        <Table.Tr key={id}>
-          <Table.Td>
-            <span className="wrap">{flow.name}</span>
-          </Table.Td>
-          <Table.Td>
-            <When time={start_time} />
-          </Table.Td>
-          <Table.Td>
-            {!end_time ? (
-              <Badge color="blue">Sending</Badge>
-            ) : result === "success" ? (
-              <Badge color="green">Delivered</Badge>
-            ) : (
-              <Badge color="red">Not delivered</Badge>
-            )}
-            <Note>{message}</Note>
-          </Table.Td>
-        </Table.Tr>
-      )}
-    />
   );
 }

@@ -4,9 +4,9 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import { api, data, type Schemas } from "../api/client";
 import { useAction } from "../api/query";
-import { PagedTable } from "../shared/PagedTable";
 import { usePage, useParam } from "../shared/params";
 import { Empty } from "../shared/states";
+import { Name, TablePanel } from "../shared/tables";
 import { When } from "../shared/When";
 
 async function markRead(alerts: Schemas["UserNotification"][]): Promise<void> {
@@ -26,7 +26,7 @@ export function Inbox() {
   const unread = alerts.data?.items.filter((alert) => !alert.acknowledged) ?? [];
   const acknowledge = useAction(markRead);
   return (
-    <PagedTable
+    <TablePanel
       label="Inbox"
       query={alerts}
       actions={
@@ -63,9 +63,7 @@ export function Inbox() {
           <Table.Tr key={alert.id}>
             <Table.Td>
               <Group gap={6}>
-                <Text inherit fw={600} className="wrap">
-                  {title}
-                </Text>
+                <Name>{title}</Name>
                 {withRead && !alert.acknowledged && <Badge>New</Badge>}
               </Group>
               <Text size="xs" c="dimmed" className="wrap lines">

@@ -5,14 +5,14 @@ import { Link, useLocation, useSearchParams } from "react-router";
 import { api, data, type Query } from "../api/client";
 import { ruleLabel } from "../checks/rules";
 import { useFilters, type FilterValues } from "../lists/filters";
+import { ListPanel } from "../lists/ListPanel";
 import { useDatastoresInView } from "../lists/lookups";
-import { NoRows } from "../lists/NoRows";
 import { SelectionBar, SelectPage, SelectRow, useSelection } from "../lists/selection";
 import { useAccess } from "../session/permissions";
 import { count, plural } from "../shared/format";
-import { Page, Pager, Panel, ScrollX } from "../shared/layout";
+import { Page } from "../shared/layout";
 import type { Scope } from "../shared/scope";
-import { Empty, Loaded } from "../shared/states";
+import { Empty } from "../shared/states";
 import { Tags } from "../shared/tags";
 import { When } from "../shared/When";
 import { StatusBadge, typeLabel, type Anomaly, type Walk } from "./anomaly";
@@ -65,78 +65,60 @@ export function AnomalyList({ scope, check }: { scope?: Scope; check?: number })
   return (
     <Stack gap="sm">
       <AnomalyFilters filters={filters} />
-      <Panel flush>
-        <Loaded query={anomalies}>
-          {(page) =>
-            page.items.length === 0 ? (
-              <NoRows filters={filters} total={page.total} noun="anomalies">
-                <Empty title="No open anomalies">
-                  A scan raises them when data fails an Active check. If none has run yet, the data is untested: scan it
-                  from its datastore's page.
-                </Empty>
-              </NoRows>
-            ) : (
-              <>
-                <SelectionBar
-                  selection={selection}
-                  total={page.total}
-                  noun={["anomaly", "anomalies"]}
-                  offersAll={!anomalies.isPlaceholderData && datastoreIds.every((id) => can("Author", id))}
-                  idle={
-                    <NativeSelect
-                      size="xs"
-                      aria-label="Order"
-                      data={Object.keys(ORDERS)}
-                      value={order}
-                      onChange={(event) =>
-                        filters.set({ sort_created: [], sort_weight: [], ...ORDERS[event.currentTarget.value] })
-                      }
-                    />
-                  }
-                >
-                  <Triage
-                    target={
-                      selection.isAll ? { filter, total: page.total, datastoreIds } : { anomalies: selection.rows }
-                    }
-                    onDone={() => selection.choose([])}
-                  />
-                </SelectionBar>
-                <ScrollX label="Anomalies">
-                  <Table className="list-table" aria-busy={anomalies.isPlaceholderData}>
-                    <Table.Thead>
-                      <Table.Tr>
-                        <SelectPage selection={selection} />
-                        <Table.Th w={110}>Status</Table.Th>
-                        <Table.Th>Anomaly</Table.Th>
-                        {!scope?.container && <Table.Th className="minor">Container</Table.Th>}
-                        <Table.Th className="minor">Assignees</Table.Th>
-                        <Table.Th className="minor" ta="right">
-                          Weight
-                        </Table.Th>
-                        <Table.Th className="minor">Found</Table.Th>
-                      </Table.Tr>
-                    </Table.Thead>
-                    <Table.Tbody>
-                      {page.items.map((anomaly) => (
-                        <Table.Tr key={anomaly.id}>
-                          <SelectRow selection={selection} row={anomaly} label={`anomaly ${anomaly.id}`} />
-                          <Cells
-                            anomaly={anomaly}
-
-                            walk={walk}
-                            showsContainer={!scope?.container}
-                          />
-                        </Table.Tr>
-                      ))}
-                    </Table.Tbody>
-                  </Table>
-                </ScrollX>
-                <Pager page={page} onChange={filters.setPage} />
-              </>
-            )
-          }
-        </Loaded>
-      </Panel>
+      <ListPanel
+        label="Anomalies"
+        query={anomalies}
+        filters={filters}
+        empty={
+          <Empty title="No open anomalies">
+            A scan raises them when data fails an Active check. If none has run yet, the data is untested: scan it from
+            its datastore's page.
+          </Empty>
+        }
+        bar={(total) => (
+          <SelectionBar
+            selection={selection}
+            total={total}
+            noun={["anomaly", "anomalies"]}
+            offersAll={!anomalies.isPlaceholderData && datastoreIds.every((id) => can("Author", id))}
+            idle={
+              <NativeSelect
+                size="xs"
+                aria-label="Order"
+                data={Object.keys(ORDERS)}
+                value={order}
+                onChange={(event) =>
+                  filters.set({ sort_created: [], sort_weight: [], ...ORDERS[event.currentTarget.value] })
+                }
+              />
+            }
+          >
+            <Triage
+              target={selection.isAll ? { filter, total: total, datastoreIds } : { anomalies: selection.rows }}
+              onDone={() => selection.choose([])}
+            />
+          </SelectionBar>
+        )}
+        head={
+          <>
+            <SelectPage selection={selection} />
+            <Table.Th w={110}>Status</Table.Th>
+            <Table.Th>Anomaly</Table.Th>
+            {!scope?.container && <Table.Th className="minor">Container</Table.Th>}
+            <Table.Th className="minor">Assignees</Table.Th>
+            <Table.Th className="minor" ta="right">
+              Weight
+            </Table.Th>
+            <Table.Th className="minor">Found</Table.Th>
+          </>
+        }
+        cells={(anomaly) => (
+          <>
+            <SelectRow selection={selection} row={anomaly} label={`anomaly ${anomaly.id}`} />
+            <Cells anomaly={anomaly} walk={walk} showsContainer={!scope?.container} />
+          </>
+        )}
+      />
     </Stack>
   );
 }

@@ -11,10 +11,11 @@ import { useAccess } from "../session/permissions";
 import { Page, Panel } from "../shared/layout";
 import { Loaded } from "../shared/states";
 import { StatusBadge, type Anomaly, type Walk } from "./anomaly";
-import { Comments, Writing } from "./Comments";
+import { Comments } from "./Comments";
 import { Details } from "./Details";
 import { SourceRecords } from "./SourceRecords";
 import { Triage } from "./Triage";
+import { Writing } from "./Writing";
 
 export function AnomalyPage() {
   const id = useParams().id!;

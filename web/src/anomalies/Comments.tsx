@@ -1,11 +1,12 @@
-import { Button, Group, Stack, Text, Textarea } from "@mantine/core";
+import { Button, Group, Stack, Text } from "@mantine/core";
 import { useState } from "react";
 import { api, type Schemas } from "../api/client";
 import { useAction } from "../api/query";
 import { useAccess, useMe } from "../session/permissions";
-import { confirm } from "../shared/confirm";
+import { confirm } from "../shared/dialogs";
 import { When } from "../shared/When";
 import type { Anomaly } from "./anomaly";
+import { Writing } from "./Writing";
 
 export function Comments({ anomaly }: { anomaly: Anomaly }) {
   const { can, is } = useAccess();
@@ -82,48 +83,5 @@ function Comment({ comment, mayChange }: { comment: Schemas["Comment"]; mayChang
         </Text>
       )}
     </article>
-  );
-}
-
-interface WritingProps {
-  label: string;
-  action: string;
-  first?: string;
-  /** An empty text may be sent, and means this. */
-  emptyMeans?: string;
-  send: (text: string) => Promise<unknown>;
-  /** Given when it opened on request, and closes again. */
-  onClose?: () => void;
-}
-
-/** A text and its button. The text stays if it is refused. */
-export function Writing({ label, action, first = "", emptyMeans, send, onClose }: WritingProps) {
-  const [text, setText] = useState(first);
-  const call = useAction(send, { onSuccess: onClose ?? (() => setText("")), onError: () => {} });
-  const isReady = (emptyMeans !== undefined || text.trim() !== "") && !call.isPending;
-  return (
-    <Stack gap="xs">
-      <Textarea
-        autosize
-        minRows={2}
-        autoFocus={onClose !== undefined}
-        aria-label={label}
-        placeholder={emptyMeans ?? label}
-        error={call.error?.message}
-        value={text}
-        onChange={(event) => setText(event.currentTarget.value)}
-        onKeyDown={(event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && isReady && call.mutate(text)}
-      />
-      <Group gap="xs">
-        <Button size="xs" disabled={!isReady} onClick={() => call.mutate(text)}>
-          {action}
-        </Button>
-        {onClose && (
-          <Button size="xs" variant="default" onClick={onClose}>
-            Cancel
-          </Button>
-        )}
-      </Group>
-    </Stack>
   );
 }

@@ -20,6 +20,10 @@ export const queryClient = new QueryClient({
   },
 });
 
+export function showError(error: ApiError): void {
+  notifications.show({ color: "red", message: error.message, autoClose: 12_000 });
+}
+
 interface ActionOptions<Result, Input> {
   /** What to tell the user after a success. */
   done?: string | ((result: Result) => string);
@@ -42,6 +46,6 @@ export function useAction<Result, Input = void>(
       await onSuccess?.(result, input);
       await queryClient.invalidateQueries({ refetchType: refetch === false ? "none" : "active" });
     },
-    onError: onError ?? ((error) => notifications.show({ color: "red", message: error.message, autoClose: 12_000 })),
+    onError: onError ?? showError,
   });
 }

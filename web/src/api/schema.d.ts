@@ -1613,7 +1613,7 @@ export interface paths {
         put?: never;
         /**
          * Make a link that signs a browser in as the caller
-         * @description It works once, within 30 minutes.
+         * @description It works once, within 30 minutes. The token that it gives expires and is revoked with the caller's, if not before.
          */
         post: operations["tokens_make_link"];
         delete?: never;
@@ -1647,7 +1647,10 @@ export interface paths {
             cookie?: never;
         };
         get?: never;
-        /** Revoke or restore a token */
+        /**
+         * Revoke or restore a token
+         * @description Revoking it also revokes the sign-ins that were made with it.
+         */
         put: operations["tokens_revoke"];
         post?: never;
         /** Delete a revoked token */
@@ -1932,6 +1935,11 @@ export interface components {
             /** Format: double */
             ratio: number;
         };
+        /**
+         * @description Why a check's result says less than that all the data was tested.
+         * @enum {string}
+         */
+        Caveat: "partial" | "no_rows" | "missing_field";
         /** @description An offending cell. */
         CellLocation: {
             /** @description Such as `line_items.quantity`. */
@@ -1974,6 +1982,8 @@ export interface components {
             anomaly_count: number;
             /** @description Null until it is scanned, and while it has a `last_error`. */
             is_passing?: boolean | null;
+            /** @description What `is_passing` does not speak for. Empty if all the data was tested, or there is no result. */
+            caveats: components["schemas"]["Caveat"][];
             /** Format: date-time */
             last_asserted?: string | null;
             /** @description Why the last scan could not assert it. */
@@ -2376,6 +2386,11 @@ export interface components {
             active_checks: number;
             /** Format: int64 */
             passing_checks: number;
+            /**
+             * Format: int64
+             * @description Those of the passing checks that have `caveats`, and so did not test all the data.
+             */
+            passing_with_caveats: number;
             /** Format: int64 */
             failing_checks: number;
             /**
@@ -2434,6 +2449,16 @@ export interface components {
             partitions_scanned: number;
             /** Format: int64 */
             anomaly_count: number;
+            /**
+             * Format: int64
+             * @description The Active checks that it ran, or tried to.
+             */
+            check_count: number;
+            /**
+             * Format: int64
+             * @description Those that it left with `caveats`.
+             */
+            checks_with_caveats: number;
         };
         ContainerStub: {
             /** Format: int64 */
@@ -2607,6 +2632,11 @@ export interface components {
             active_checks: number;
             /** Format: int64 */
             passing_checks: number;
+            /**
+             * Format: int64
+             * @description Those of the passing checks that have `caveats`, and so did not test all the data.
+             */
+            passing_with_caveats: number;
             /** Format: int64 */
             failing_checks: number;
             /**
@@ -2619,6 +2649,11 @@ export interface components {
              * @description The containers whose latest scan was incomplete, or whose data the last sync did not find.
              */
             incomplete_containers: number;
+            /**
+             * Format: int64
+             * @description The containers that have no Active check.
+             */
+            unchecked_containers: number;
             /** Format: int64 */
             anomalies: number;
             /** Format: int64 */
@@ -3745,7 +3780,7 @@ export interface components {
         SignedIn: {
             /** Format: int64 */
             token_id: number;
-            /** @description Lasts 30 days. */
+            /** @description Lasts 30 days, and no longer than the token that made the link. */
             bearer_token: string;
         };
         SourceField: {
@@ -7288,6 +7323,8 @@ export interface operations {
                 is_passing?: boolean | null;
                 /** @description Whether the last scan could not assert it. */
                 has_error?: boolean | null;
+                /** @description Whether it has `caveats`. */
+                has_caveat?: boolean | null;
                 owner_id?: number[];
                 is_element_context?: boolean | null;
                 /** @description Looks in the description. */

@@ -4,22 +4,23 @@ import { memo } from "react";
 import { Link } from "react-router";
 import { allPages } from "../api/client";
 import { onlyId, useFilters } from "../lists/filters";
+import { ListPanel } from "../lists/ListPanel";
 import { useDatastoresInView } from "../lists/lookups";
-import { NoRows } from "../lists/NoRows";
 import { SelectionBar, SelectPage, SelectRow, useSelection } from "../lists/selection";
 import { useAccess } from "../session/permissions";
 import { count } from "../shared/format";
-import { Page, Pager, Panel, ScrollX } from "../shared/layout";
+import { Page } from "../shared/layout";
 import type { Scope } from "../shared/scope";
-import { Empty, Loaded } from "../shared/states";
+import { Empty } from "../shared/states";
 import { Tags } from "../shared/tags";
 import { When } from "../shared/When";
-import { CheckActions, verbsFor, type Verb } from "./CheckActions";
+import { CheckActions } from "./CheckActions";
 import { CHECK_KEYS, CheckFilters } from "./CheckFilters";
 import { CheckState, ElementMark, runsOnElements } from "./marks";
 import { checkPath, newCheckPath } from "./paths";
 import { listChecks, useChecks, type Check } from "./queries";
 import { ruleLabel } from "./rules";
+import { verbsFor, type Verb } from "./verbs";
 
 /** A bulk call names each check, so all that match have to be read first. */
 const MOST_AT_ONCE = 5000;
@@ -74,65 +75,46 @@ export function CheckList({ scope, template }: { scope?: Scope; template?: numbe
         <CheckFilters filters={filters} />
         {newCheck}
       </Group>
-      <Panel flush>
-        <Loaded query={checks}>
-          {(page) =>
-            page.items.length === 0 ? (
-              <NoRows filters={filters} total={page.total} noun="checks">
-                {nothingYet}
-              </NoRows>
-            ) : (
-              <>
-                <SelectionBar
-                  selection={selection}
-                  total={page.total}
-                  noun={["check", "checks"]}
-                  offersAll={page.total <= MOST_AT_ONCE && datastores.every((id) => access.can("Author", id))}
-                >
-                  <CheckActions
-                    compact
-                    verbs={selection.isAll ? BULK_VERBS : selection.rows.flatMap((check) => verbsFor(check, access))}
-                    size={selection.isAll ? page.total : selection.rows.length}
-                    load={() =>
-                      selection.isAll ? allPages((paging) => listChecks(filters.query, paging)) : selection.rows
-                    }
-                    onDone={() => selection.choose([])}
-                  />
-                </SelectionBar>
-                <ScrollX label="Checks">
-                  <Table className="list-table" aria-busy={checks.isPlaceholderData}>
-                    <Table.Thead>
-                      <Table.Tr>
-                        <SelectPage selection={selection} />
-                        <Table.Th w={110}>State</Table.Th>
-                        <Table.Th>Check</Table.Th>
-                        <Table.Th className="minor">{scope?.container ? "Fields" : "Container and fields"}</Table.Th>
-                        <Table.Th className="minor" ta="right">
-                          Open anomalies
-                        </Table.Th>
-                        <Table.Th className="minor">Last run</Table.Th>
-                      </Table.Tr>
-                    </Table.Thead>
-                    <Table.Tbody>
-                      {page.items.map((check) => (
-                        <Table.Tr key={check.id}>
-                          <SelectRow selection={selection} row={check} label={`check ${check.id}`} />
-                          <Cells
-                            check={check}
-
-                            showsContainer={!scope?.container}
-                          />
-                        </Table.Tr>
-                      ))}
-                    </Table.Tbody>
-                  </Table>
-                </ScrollX>
-                <Pager page={page} onChange={filters.setPage} />
-              </>
-            )
-          }
-        </Loaded>
-      </Panel>
+      <ListPanel
+        label="Checks"
+        query={checks}
+        filters={filters}
+        empty={nothingYet}
+        bar={(total) => (
+          <SelectionBar
+            selection={selection}
+            total={total}
+            noun={["check", "checks"]}
+            offersAll={total <= MOST_AT_ONCE && datastores.every((id) => access.can("Author", id))}
+          >
+            <CheckActions
+              compact
+              verbs={selection.isAll ? BULK_VERBS : selection.rows.flatMap((check) => verbsFor(check, access))}
+              size={selection.isAll ? total : selection.rows.length}
+              load={() => (selection.isAll ? allPages((paging) => listChecks(filters.query, paging)) : selection.rows)}
+              onDone={() => selection.choose([])}
+            />
+          </SelectionBar>
+        )}
+        head={
+          <>
+            <SelectPage selection={selection} />
+            <Table.Th w={110}>State</Table.Th>
+            <Table.Th>Check</Table.Th>
+            <Table.Th className="minor">{scope?.container ? "Fields" : "Container and fields"}</Table.Th>
+            <Table.Th className="minor" ta="right">
+              Open anomalies
+            </Table.Th>
+            <Table.Th className="minor">Last run</Table.Th>
+          </>
+        }
+        cells={(check) => (
+          <>
+            <SelectRow selection={selection} row={check} label={`check ${check.id}`} />
+            <Cells check={check} showsContainer={!scope?.container} />
+          </>
+        )}
+      />
     </Stack>
   );
 }

@@ -5,16 +5,16 @@ import { useState } from "react";
 import { Link, useNavigate, useSearchParams } from "react-router";
 import { AnomalyList } from "../anomalies/AnomalyList";
 import { useDatastores, useRuleTypes } from "../api/lookups";
-import { FactList, type Fact } from "../lists/FactList";
 import { History } from "../lists/History";
 import { useAccess } from "../session/permissions";
+import { FactList, type Fact } from "../shared/facts";
 import { Page, Panel } from "../shared/layout";
 import { useId } from "../shared/params";
 import { Loaded } from "../shared/states";
 import { Tags } from "../shared/tags";
 import { When } from "../shared/When";
 import { caveatsOf } from "./caveats";
-import { CheckActions, verbsFor } from "./CheckActions";
+import { CheckActions } from "./CheckActions";
 import { CheckList } from "./CheckList";
 import { Definition } from "./Definition";
 import { inputText } from "./exact";
@@ -23,6 +23,7 @@ import { CheckState, ElementMark, runsOnElements } from "./marks";
 import { checkPath, newCheckPath } from "./paths";
 import { getCheck, isArchived, variablesOf, type Check } from "./queries";
 import { ruleLabel, type Rule } from "./rules";
+import { verbsFor } from "./verbs";
 
 /** The page of a check or of a template. */
 export function CheckPage() {

@@ -2,7 +2,7 @@ import { Anchor, Button, Code, Group, Stack, Text } from "@mantine/core";
 import { useState, type ReactNode } from "react";
 import { Link } from "react-router";
 import { useContainerListing } from "../api/lookups";
-import { FactList, type Fact } from "../lists/FactList";
+import { FactList, type Fact } from "../shared/facts";
 import { count, plural } from "../shared/format";
 import { inputText, isObject, scaled, type JsonObject } from "./exact";
 import { ExactText, Prose } from "./marks";

@@ -2,8 +2,8 @@ import { Checkbox, Group, Radio, Text } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, ApiError, download, type Schemas } from "../api/client";
-import { Ask } from "../lists/Ask";
 import { useAccess } from "../session/permissions";
+import { Ask } from "../shared/Ask";
 import { variablesOf, type Check } from "./queries";
 import { givenVariables, Variables } from "./Variables";
 

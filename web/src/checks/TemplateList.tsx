@@ -3,11 +3,10 @@ import { IconPlus, IconTemplate } from "@tabler/icons-react";
 import { Link } from "react-router";
 import { KeyFacet, OtherFilters, RuleFacet, SearchBox, TagFacet } from "../lists/facets";
 import { useFilters } from "../lists/filters";
-import "../lists/lists.css";
-import { NoRows } from "../lists/NoRows";
+import { ListPanel } from "../lists/ListPanel";
 import { useAccess } from "../session/permissions";
-import { Page, Pager, Panel, ScrollX } from "../shared/layout";
-import { Empty, Loaded } from "../shared/states";
+import { Page } from "../shared/layout";
+import { Empty } from "../shared/states";
 import { Tags } from "../shared/tags";
 import { When } from "../shared/When";
 import { CheckState } from "./marks";
@@ -42,74 +41,56 @@ export function TemplateList() {
         <KeyFacet single filters={filters} name="archived" label="Archived" options={archived} />
         <OtherFilters filters={filters} labels={{}} />
       </Group>
-      <Panel flush>
-        <Loaded query={templates}>
-          {(page) =>
-            page.items.length === 0 ? (
-              <NoRows filters={filters} total={page.total} noun="templates">
-                <Empty title="No templates yet" icon={IconTemplate}>
-                  {is("Manager")
-                    ? "Start with New template, or open a check and copy it to a new template."
-                    : "A Manager can write them."}
-                </Empty>
-              </NoRows>
-            ) : (
-              <>
-                <ScrollX label="Templates">
-                  <Table className="list-table">
-                    <Table.Thead>
-                      <Table.Tr>
-                        <Table.Th w={110}>State</Table.Th>
-                        <Table.Th>Template</Table.Th>
-                        <Table.Th className="minor">Changed</Table.Th>
-                        {can("Drafter") && <Table.Td className="minor" w={110} />}
-                      </Table.Tr>
-                    </Table.Thead>
-                    <Table.Tbody>
-                      {page.items.map((template) => (
-                        <Table.Tr key={template.id}>
-                          <Table.Td>
-                            <CheckState check={template} />
-                          </Table.Td>
-                          <Table.Td className="wrap">
-                            <Group gap={6}>
-                              <Anchor component={Link} to={checkPath(template)} fw={600}>
-                                {ruleLabel(template.rule_type)}
-                              </Anchor>
-                              <Tags tags={template.global_tags} />
-                            </Group>
-                            <Text size="sm" c="dimmed" lineClamp={2}>
-                              {template.description}
-                            </Text>
-                          </Table.Td>
-                          <Table.Td className="minor" c="dimmed">
-                            <When time={template.last_updated ?? template.created} />
-                          </Table.Td>
-                          {can("Drafter") && (
-                            <Table.Td className="minor">
-                              {!isArchived(template) && (
-                                <Button
-                                  component={Link}
-                                  to={newCheckPath({ template: template.id })}
-                                  size="xs"
-                                  variant="default"
-                                >
-                                  Make a check
-                                </Button>
-                              )}
-                            </Table.Td>
-                          )}
-                        </Table.Tr>
-                      ))}
-                    </Table.Tbody>
-                  </Table>
-                </ScrollX>
-                <Pager page={page} onChange={filters.setPage} />
-              </>
-            )
-          }
-        </Loaded>
-      </Panel>
+      <ListPanel
+        label="Templates"
+        query={templates}
+        filters={filters}
+        empty={
+          <Empty title="No templates yet" icon={IconTemplate}>
+            {is("Manager")
+              ? "Start with New template, or open a check and copy it to a new template."
+              : "A Manager can write them."}
+          </Empty>
+        }
+        head={
+          <>
+            <Table.Th w={110}>State</Table.Th>
+            <Table.Th>Template</Table.Th>
+            <Table.Th className="minor">Changed</Table.Th>
+            {can("Drafter") && <Table.Td className="minor" w={110} />}
+          </>
+        }
+        cells={(template) => (
+          <>
+            <Table.Td>
+              <CheckState check={template} />
+            </Table.Td>
+            <Table.Td className="wrap">
+              <Group gap={6}>
+                <Anchor component={Link} to={checkPath(template)} fw={600}>
+                  {ruleLabel(template.rule_type)}
+                </Anchor>
+                <Tags tags={template.global_tags} />
+              </Group>
+              <Text size="sm" c="dimmed" lineClamp={2}>
+                {template.description}
+              </Text>
+            </Table.Td>
+            <Table.Td className="minor" c="dimmed">
+              <When time={template.last_updated ?? template.created} />
+            </Table.Td>
+            {can("Drafter") && (
+              <Table.Td className="minor">
+                {!isArchived(template) && (
+                  <Button component={Link} to={newCheckPath({ template: template.id })} size="xs" variant="default">
+                    Make a check
+                  </Button>
+                )}
+              </Table.Td>
+            )}
+          </>
+        )}
+      />
     </Page>
   );
 }

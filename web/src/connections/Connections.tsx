@@ -1,15 +1,16 @@
-import { Button, Group, Menu, Table, Text } from "@mantine/core";
+import { Button, Group, Menu, Table } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { IconPlug } from "@tabler/icons-react";
 import { api, data, type Schemas } from "../api/client";
 import { useConnections } from "../api/lookups";
 import { useAction } from "../api/query";
 import { useAccess } from "../session/permissions";
-import { confirm } from "../shared/confirm";
-import { Form, useRefusal } from "../shared/form";
-import { Panel, ScrollX } from "../shared/layout";
-import { Empty, Loaded } from "../shared/states";
-import { Actions, AddButton, Cancel, closeDialog, Head, Note, openDialog, To } from "../shared/widgets";
+import { Actions, AddButton, ConfirmedItem } from "../shared/buttons";
+import { closeDialog, openDialog } from "../shared/dialogs";
+import { DialogForm, useRefusal } from "../shared/form";
+import { To } from "../shared/links";
+import { Empty } from "../shared/states";
+import { Name, Note, TablePanel } from "../shared/tables";
 import { ConnectionInputs, TestResult } from "./ConnectionInputs";
 import { SOURCE_TYPES } from "./types";
 import { connectionBody, connectionValues } from "./values";
@@ -19,36 +20,22 @@ type Connection = Schemas["Connection"];
 export function Connections() {
   const mayEdit = useAccess().is("Manager");
   return (
-    <Panel
-      title="Connections"
-      flush
+    <TablePanel
+      label="Connections"
+      query={useConnections()}
       actions={
         mayEdit && (
           <AddButton onClick={() => openDialog("New connection", <ConnectionForm />)}>New connection</AddButton>
         )
       }
-    >
-      <Loaded query={useConnections()}>
-        {(connections) =>
-          connections.length === 0 ? (
-            <Empty title="No connections" icon={IconPlug}>
-              A connection says how to reach a folder, a bucket or a database. Adding a datastore makes one too.
-            </Empty>
-          ) : (
-            <ScrollX label="Connections">
-              <Table>
-                <Head labels={["Connection", "Address", "Datastores", mayEdit && ""]} />
-                <Table.Tbody>
-                  {connections.map((connection) => (
-                    <Row key={connection.id} connection={connection} mayEdit={mayEdit} />
-                  ))}
-                </Table.Tbody>
-              </Table>
-            </ScrollX>
-          )
-        }
-      </Loaded>
-    </Panel>
+      columns={["Connection", "Address", "Datastores", mayEdit && ""]}
+      empty={
+        <Empty title="No connections" icon={IconPlug}>
+          A connection says how to reach a folder, a bucket or a database. Adding a datastore makes one too.
+        </Empty>
+      }
+      row={(connection) => <Row key={connection.id} connection={connection} mayEdit={mayEdit} />}
+    />
   );
 }
 
@@ -64,9 +51,7 @@ function Row({ connection, mayEdit }: { connection: Connection; mayEdit: boolean
   return (
     <Table.Tr>
       <Table.Td>
-        <Text inherit fw={600} className="wrap">
-          {name}
-        </Text>
+        <Name>{name}</Name>
         <Note>{SOURCE_TYPES[connection.type]}</Note>
       </Table.Td>
       <Table.Td>
@@ -87,11 +72,7 @@ function Row({ connection, mayEdit }: { connection: Connection; mayEdit: boolean
             <Menu.Item onClick={() => openDialog(`Edit ${name}`, <ConnectionForm stored={connection} />)}>
               Edit or test
             </Menu.Item>
-            {datastores.length === 0 && (
-              <Menu.Item color="red" onClick={() => confirm(question, remove.mutate)}>
-                Delete
-              </Menu.Item>
-            )}
+            {datastores.length === 0 && <ConfirmedItem question={question} onConfirm={remove.mutate} />}
           </Actions>
         </Table.Td>
       )}
@@ -126,23 +107,17 @@ function ConnectionForm({ stored }: { stored?: Connection }) {
     },
   );
   return (
-    <Form
-      onSubmit={save.mutate}
+    <DialogForm
+      action={save}
       refusal={refusal}
       buttons={
-        <>
-          <Button variant="default" mr="auto" loading={test.isPending} onClick={() => test.mutate()}>
-            Test the connection
-          </Button>
-          <Cancel />
-          <Button type="submit" loading={save.isPending}>
-            Save
-          </Button>
-        </>
+        <Button variant="default" mr="auto" loading={test.isPending} onClick={() => test.mutate()}>
+          Test the connection
+        </Button>
       }
     >
       <ConnectionInputs form={form} isStored={!!stored} />
       <TestResult test={test.data} />
-    </Form>
+    </DialogForm>
   );
 }

@@ -3,10 +3,11 @@ import { useForm } from "@mantine/form";
 import { api, type Schemas } from "../api/client";
 import { useFields } from "../api/lookups";
 import { useAction } from "../api/query";
-import { confirm } from "../shared/confirm";
-import { byLabel, Columns, Form, useRefusal } from "../shared/form";
+import { Actions, ConfirmedItem } from "../shared/buttons";
+import { closeDialog, openDialog } from "../shared/dialogs";
+import { byLabel, Columns, DialogForm, useRefusal } from "../shared/form";
 import { Panel } from "../shared/layout";
-import { Actions, Cancel, closeDialog, Note, openDialog } from "../shared/widgets";
+import { Note } from "../shared/tables";
 
 type Computed = Schemas["ComputedField"];
 
@@ -86,9 +87,7 @@ function Row({ field }: { field: Computed }) {
           >
             Edit
           </Menu.Item>
-          <Menu.Item color="red" onClick={() => confirm(question, remove.mutate)}>
-            Delete
-          </Menu.Item>
+          <ConfirmedItem question={question} onConfirm={remove.mutate} />
         </Actions>
       </Table.Td>
     </Table.Tr>
@@ -131,18 +130,7 @@ function FieldForm({ container, stored }: { container: number; stored?: Computed
     <Checkbox label={label} {...form.getInputProps(`properties.${key}`, { type: "checkbox" })} />
   );
   return (
-    <Form
-      onSubmit={save.mutate}
-      refusal={refusal}
-      buttons={
-        <>
-          <Cancel />
-          <Button type="submit" loading={save.isPending}>
-            Save
-          </Button>
-        </>
-      }
-    >
+    <DialogForm action={save} refusal={refusal}>
       <TextInput label="Name" required data-autofocus {...form.getInputProps("name")} />
       <Select label="Holds" data={byLabel(TRANSFORMATIONS)} {...form.getInputProps("transformation")} />
       {isExpression ? (
@@ -182,6 +170,6 @@ function FieldForm({ container, stored }: { container: number; stored?: Computed
           </Columns>
         </>
       )}
-    </Form>
+    </DialogForm>
   );
 }

@@ -1,15 +1,14 @@
-import { Button, Checkbox, Group, Stack, TagsInput, Text, Textarea } from "@mantine/core";
+import { Checkbox, Group, Stack, TagsInput, Text, Textarea } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useQuery } from "@tanstack/react-query";
 import { api, data, type Schemas } from "../api/client";
 import { useFields } from "../api/lookups";
 import { useAction } from "../api/query";
-import { confirm } from "../shared/confirm";
+import { DeletePanel } from "../shared/DeletePanel";
 import { Form, textOrNull, useRefusal } from "../shared/form";
 import { Panel } from "../shared/layout";
-import { useLeave } from "../shared/leave";
+import { To } from "../shared/links";
 import { TagPicker } from "../shared/tags";
-import { To } from "../shared/widgets";
 import { useReadingChange } from "./change";
 import { ComputedFields } from "./ComputedFields";
 import { definitionBody, DefinitionInputs, definitionValues } from "./definition";
@@ -28,7 +27,13 @@ export function ContainerSettings({ container }: Props) {
       <Reading container={container} />
       <ComputedFields container={container} />
       <Excluded container={container} />
-      <Removal container={container} />
+      <DeletePanel
+        noun="container"
+        name={container.name}
+        loss="This deletes its fields, checks and anomalies for good, and later syncs leave it out. The data itself is not touched."
+        call={() => api.DELETE("/api/containers/{id}", { params: { path: { id: container.id } } })}
+        exit={`/datastores/${container.datastore.id}`}
+      />
     </Stack>
   );
 }
@@ -52,15 +57,7 @@ function General({ container }: Props) {
   const fields = useFields(id).data?.map((field) => field.source_name);
   return (
     <Panel title="General">
-      <Form
-        onSubmit={save.mutate}
-        refusal={refusal}
-        buttons={
-          <Button type="submit" loading={save.isPending}>
-            Save
-          </Button>
-        }
-      >
+      <Form action={save} refusal={refusal}>
         <Textarea label="Description" {...form.getInputProps("description")} />
         <TagPicker {...form.getInputProps("tags")} />
         <TagsInput
@@ -87,13 +84,9 @@ function Definition({ container }: Props) {
   return (
     <Panel title="Definition">
       <Form
-        onSubmit={() => change.save(definitionBody(form.values))}
+        action={{ isPending: change.isPending, mutate: () => change.save(definitionBody(form.values)) }}
         refusal={refusal}
-        buttons={
-          <Button type="submit" loading={change.isPending}>
-            Try and save
-          </Button>
-        }
+        submit="Try and save"
       >
         <DefinitionInputs form={form} datastore={container.datastore.id} isStored />
         {change.insist}
@@ -120,33 +113,6 @@ function Excluded({ container: { id } }: Props) {
             {field.name}
           </To>
         ))}
-      </Group>
-    </Panel>
-  );
-}
-
-function Removal({ container: { id, name, datastore } }: Props) {
-  const leave = useLeave();
-  const remove = useAction(() => api.DELETE("/api/containers/{id}", { params: { path: { id } } }), {
-    done: `${name} is deleted`,
-    onSuccess: () => leave(`/datastores/${datastore.id}`),
-  });
-  const loss =
-    "This deletes its fields, checks and anomalies for good, and later syncs leave it out. The data itself is not touched.";
-  return (
-    <Panel title="Delete">
-      <Group justify="space-between">
-        <Text size="sm" c="dimmed" flex="1 1 300px">
-          {loss}
-        </Text>
-        <Button
-          color="red"
-          variant="light"
-          loading={remove.isPending}
-          onClick={() => confirm({ title: `Delete ${name}?`, loss, action: "Delete" }, remove.mutate)}
-        >
-          Delete the container
-        </Button>
       </Group>
     </Panel>
   );

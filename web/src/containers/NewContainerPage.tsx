@@ -65,17 +65,13 @@ function ContainerForm({ datastore }: { datastore: Schemas["Datastore"] }) {
   });
   return (
     <Form
-      onSubmit={create.mutate}
+      action={create}
       refusal={refusal}
+      submit="Add and profile"
       buttons={
-        <>
-          <Button variant="default" loading={validate.isPending} onClick={() => validate.mutate()}>
-            Try it
-          </Button>
-          <Button type="submit" loading={create.isPending}>
-            Add and profile
-          </Button>
-        </>
+        <Button variant="default" loading={validate.isPending} onClick={() => validate.mutate()}>
+          Try it
+        </Button>
       }
     >
       <Select

@@ -1,4 +1,4 @@
-import { Autocomplete, Button, NumberInput, Select, TagsInput, Text, TextInput } from "@mantine/core";
+import { Autocomplete, NumberInput, Select, TagsInput, Text, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import type { Schemas } from "../api/client";
 import { useFields } from "../api/lookups";
@@ -119,15 +119,13 @@ export function Reading({ container }: { container: Schemas["Container"] }) {
   return (
     <Panel title="How it is read">
       <Form
-        onSubmit={() =>
-          change.save(Object.fromEntries(settings.map((it) => [it.key, sent(it, form.values[it.key] ?? null)])))
-        }
+        action={{
+          isPending: change.isPending,
+          mutate: () =>
+            change.save(Object.fromEntries(settings.map((it) => [it.key, sent(it, form.values[it.key] ?? null)]))),
+        }}
         refusal={refusal}
-        buttons={
-          <Button type="submit" loading={change.isPending}>
-            Try and save
-          </Button>
-        }
+        submit="Try and save"
       >
         <Text size="sm" c="dimmed">
           An empty setting is left to detection.

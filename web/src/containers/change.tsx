@@ -11,17 +11,14 @@ interface Change {
 }
 
 /** Changes how a container is read. */
-export function useReadingChange(id: number, onError: (error: ApiError) => void, onSuccess?: () => void): Change {
+export function useReadingChange(id: number, onError: (error: ApiError) => void): Change {
   const [force, setForce] = useState<boolean>();
   const action = useAction(
     (body: Schemas["ContainerBody"]) =>
       api.PUT("/api/containers/{id}", { params: { path: { id } }, body: { ...body, force_drop_fields: force } }),
     {
       done: "Saved. A change to how it is read starts a profile",
-      onSuccess() {
-        setForce(undefined);
-        onSuccess?.();
-      },
+      onSuccess: () => setForce(undefined),
       onError(error) {
         if (error.message.includes("force_drop_fields")) setForce(false);
         onError(error);

@@ -8,17 +8,21 @@ import { ofContainer, rank } from "../overview/health";
 import { HEALTH_COLUMNS, HealthCells } from "../overview/healthViews";
 import { useAccess } from "../session/permissions";
 import { plural } from "../shared/format";
-import { Pager, Panel, ScrollX } from "../shared/layout";
+import { Panel } from "../shared/layout";
+import { To } from "../shared/links";
 import { pageOf, usePage } from "../shared/params";
 import { Empty, Loaded } from "../shared/states";
+import { DataTable, Note } from "../shared/tables";
 import { Tags } from "../shared/tags";
 import { When } from "../shared/When";
-import { Head, Note, To } from "../shared/widgets";
 import { useContainers } from "./containers";
 
-/** A datastore's containers, those in the worst state first. */
+function worstFirst(a: Schemas["Container"], b: Schemas["Container"]): number {
+  return rank(ofContainer(a)) - rank(ofContainer(b));
+}
+
 export function ContainerTable({ datastore }: { datastore: number }) {
-  const [page, setPage] = usePage();
+  const [page] = usePage();
   const [search, setSearch] = useState("");
   const mayAdd = useAccess().can("Editor", datastore);
   const matches = ({ name, global_tags }: Schemas["Container"]) =>
@@ -50,34 +54,21 @@ export function ContainerTable({ datastore }: { datastore: number }) {
   return (
     <Panel title="Containers" flush actions={actions}>
       <Loaded query={useContainers(datastore)}>
-        {(containers) => {
-          const shown = pageOf(
-            containers.filter(matches).toSorted((a, b) => rank(ofContainer(a)) - rank(ofContainer(b))),
-            page,
-            20,
-          );
-          return shown.total === 0 ? (
-            <Empty title="No containers" icon={IconTable}>
-              {search
-                ? "None matches the filter."
-                : "A sync makes one for each table, and for each set of files that belong together."}
-            </Empty>
-          ) : (
-            <>
-              <ScrollX label="Containers">
-                <Table>
-                  <Head labels={["Container", ...HEALTH_COLUMNS, "Last scan"]} />
-                  <Table.Tbody>
-                    {shown.items.map((container) => (
-                      <Row key={container.id} container={container} />
-                    ))}
-                  </Table.Tbody>
-                </Table>
-              </ScrollX>
-              <Pager page={shown} onChange={setPage} />
-            </>
-          );
-        }}
+        {(containers) => (
+          <DataTable
+            label="Containers"
+            of={pageOf(containers.filter(matches).toSorted(worstFirst), page, 20)}
+            columns={["Container", ...HEALTH_COLUMNS, "Last scan"]}
+            empty={
+              <Empty title="No containers" icon={IconTable}>
+                {search
+                  ? "None matches the filter."
+                  : "A sync makes one for each table, and for each set of files that belong together."}
+              </Empty>
+            }
+            row={(container) => <Row key={container.id} container={container} />}
+          />
+        )}
       </Loaded>
     </Panel>
   );

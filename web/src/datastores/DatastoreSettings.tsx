@@ -1,30 +1,17 @@
-import {
-  Button,
-  Checkbox,
-  Group,
-  NumberInput,
-  Select,
-  SimpleGrid,
-  Stack,
-  Text,
-  Textarea,
-  TextInput,
-} from "@mantine/core";
+import { Button, Checkbox, NumberInput, Select, Stack, Textarea, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
-import { useQuery } from "@tanstack/react-query";
 import { api, data, type Schemas } from "../api/client";
-import { useConnections, useDatastores } from "../api/lookups";
+import { useConnections } from "../api/lookups";
 import { useAction } from "../api/query";
 import { TestResult } from "../connections/ConnectionInputs";
-import { dimensions } from "../scores/daily";
+import { ScoreSettings } from "../scores/ScoreSettings";
 import { useAccess } from "../session/permissions";
-import { confirm } from "../shared/confirm";
-import { byId, byLabel, Columns, Form, numberOrNull, textOrNull, useRefusal, type Numeric } from "../shared/form";
-import { capitalized, plural } from "../shared/format";
+import { DeletePanel } from "../shared/DeletePanel";
+import { byId, Columns, Form, textOrNull, useRefusal } from "../shared/form";
+import { plural } from "../shared/format";
 import { Panel } from "../shared/layout";
-import { useLeave } from "../shared/leave";
-import { Loaded } from "../shared/states";
 import { TagPicker } from "../shared/tags";
+import { EnrichmentSettings } from "./EnrichmentSettings";
 import { placeBody, PlaceInputs, TeamPicker } from "./inputs";
 
 interface Props {
@@ -32,6 +19,7 @@ interface Props {
 }
 
 export function DatastoreSettings({ datastore }: Props) {
+  const { id, name, metrics } = datastore;
   const { is } = useAccess();
   return (
     <Stack maw={760}>
@@ -39,11 +27,19 @@ export function DatastoreSettings({ datastore }: Props) {
       <Source datastore={datastore} />
       {!datastore.enrichment_only && (
         <>
-          <Scores datastore={datastore} />
-          <Enrichment datastore={datastore} />
+          <ScoreSettings datastore={id} />
+          <EnrichmentSettings datastore={datastore} />
         </>
       )}
-      {is("Admin") && <Removal datastore={datastore} />}
+      {is("Admin") && (
+        <DeletePanel
+          noun="datastore"
+          name={name}
+          loss={`This deletes its ${plural(metrics.containers, "container")}, ${plural(metrics.quality_checks, "check")} and ${plural(metrics.anomalies, "anomaly", "anomalies")} for good. The data itself is not touched.`}
+          call={() => api.DELETE("/api/datastores/{id}", { params: { path: { id } } })}
+          exit="/"
+        />
+      )}
     </Stack>
   );
 }
@@ -71,15 +67,7 @@ function General({ datastore }: Props) {
   );
   return (
     <Panel title="General">
-      <Form
-        onSubmit={save.mutate}
-        refusal={refusal}
-        buttons={
-          <Button type="submit" loading={save.isPending}>
-            Save
-          </Button>
-        }
-      >
+      <Form action={save} refusal={refusal}>
         <TextInput label="Name" required {...form.getInputProps("name")} />
         <Textarea label="Description" {...form.getInputProps("description")} />
         <Columns>
@@ -140,19 +128,13 @@ function Source({ datastore }: Props) {
   return (
     <Panel title="Source">
       <Form
-        onSubmit={save.mutate}
+        action={save}
         refusal={refusal}
+        submit={mayMove && "Save"}
         buttons={
-          <>
-            <Button variant="default" loading={test.isPending} onClick={() => test.mutate()}>
-              Test the connection
-            </Button>
-            {mayMove && (
-              <Button type="submit" loading={save.isPending}>
-                Save
-              </Button>
-            )}
-          </>
+          <Button variant="default" loading={test.isPending} onClick={() => test.mutate()}>
+            Test the connection
+          </Button>
         }
       >
         <Select
@@ -164,161 +146,6 @@ function Source({ datastore }: Props) {
         <PlaceInputs type={type} disabled={!mayMove} input={(key) => form.getInputProps(key)} />
         <TestResult test={test.data} />
       </Form>
-    </Panel>
-  );
-}
-
-function Scores({ datastore: { id } }: Props) {
-  const settings = useQuery({
-    queryKey: ["score-settings", id],
-    queryFn: () => data(api.GET("/api/datastores/{id}/score-settings", { params: { path: { id } } })),
-  });
-  return (
-    <Panel title="Quality score">
-      <Loaded query={settings}>{(stored) => <ScoreForm id={id} stored={stored} />}</Loaded>
-    </Panel>
-  );
-}
-
-function ScoreForm({ id, stored }: { id: number; stored: Schemas["ScoreSettings"] }) {
-  const keys = ["decay_period_days" as const, ...dimensions.map((name) => `${name}_weight` as const)];
-  const form = useForm<Record<string, Numeric>>({
-    initialValues: Object.fromEntries(keys.map((key) => [key, stored[key] ?? ""])),
-  });
-  const refusal = useRefusal(form);
-  const body = Object.fromEntries(keys.map((key) => [key, numberOrNull(form.values[key] ?? "")]));
-  const save = useAction(() => api.PUT("/api/datastores/{id}/score-settings", { params: { path: { id } }, body }), {
-    done: "Saved, and the scores are recalculated",
-    onError: refusal.onError,
-  });
-  return (
-    <Form
-      onSubmit={save.mutate}
-      refusal={refusal}
-      buttons={
-        <Button type="submit" loading={save.isPending}>
-          Save
-        </Button>
-      }
-    >
-      <Text size="sm" c="dimmed">
-        A weight from 0 to 2 sets how strongly a dimension pulls on the total. 0 turns it off.
-      </Text>
-      <SimpleGrid cols={{ base: 2, sm: 4 }} spacing="sm">
-        {dimensions.map((name) => (
-          <NumberInput key={name} label={capitalized(name)} placeholder="1" {...form.getInputProps(`${name}_weight`)} />
-        ))}
-      </SimpleGrid>
-      <NumberInput
-        label="Days of history that count"
-        description="From 7 to 180."
-        placeholder="180"
-        maw={220}
-        allowDecimal={false}
-        {...form.getInputProps("decay_period_days")}
-      />
-    </Form>
-  );
-}
-
-const STRATEGIES: Record<Schemas["Remediation"], string> = {
-  none: "Do not write them",
-  append: "Keep those of every scan",
-  overwrite: "Keep those of the last full scan",
-};
-
-function Enrichment({ datastore }: Props) {
-  const { id, enrich_datastore: linked } = datastore;
-  const { is, can } = useAccess();
-  const stores =
-    useDatastores().data?.filter((it) => it.enrichment_only && (can("Editor", it.id) || it.id === linked?.id)) ?? [];
-  const form = useForm({
-    initialValues: {
-      store: linked ? String(linked.id) : null,
-      enrichment_prefix: datastore.enrichment_prefix,
-      enrichment_remediation_strategy: datastore.enrichment_remediation_strategy,
-    },
-  });
-  const refusal = useRefusal(form);
-  const save = useAction(
-    async () => {
-      const { store, ...body } = form.values;
-      const path = { id, enrichment_id: Number(store) };
-      if (path.enrichment_id !== linked?.id)
-        await api.PATCH("/api/datastores/{id}/enrichment/{enrichment_id}", { params: { path } });
-      await put(id, body);
-    },
-    { done: "Saved", onError: refusal.onError },
-  );
-  const unlink = useAction(() => api.DELETE("/api/datastores/{id}/enrichment", { params: { path: { id } } }), {
-    done: "Unlinked. What was written stays",
-    onSuccess: () => form.setValues({ store: null, enrichment_remediation_strategy: "none" }),
-  });
-  const purpose =
-    "Scans can write their anomalies and failing rows to another datastore as Parquet, for your own tools to query.";
-  return (
-    <Panel title="Enrichment store">
-      {stores.length === 0 ? (
-        <Text size="sm" c="dimmed">
-          {purpose} To begin, add a datastore and mark it as an enrichment store under More options.
-        </Text>
-      ) : (
-        <Form
-          onSubmit={save.mutate}
-          refusal={refusal}
-          buttons={
-            <>
-              {linked && is("Admin") && (
-                <Button variant="default" loading={unlink.isPending} onClick={() => unlink.mutate()}>
-                  Unlink
-                </Button>
-              )}
-              <Button type="submit" disabled={!form.values.store} loading={save.isPending}>
-                Save
-              </Button>
-            </>
-          }
-        >
-          <Text size="sm" c="dimmed">
-            {purpose}
-          </Text>
-          <Columns>
-            <Select label="Store" placeholder="None" data={byId(stores)} {...form.getInputProps("store")} />
-            <TextInput label="Prefix of its folders" required {...form.getInputProps("enrichment_prefix")} />
-            <Select
-              label="Failing rows"
-              data={byLabel(STRATEGIES)}
-              {...form.getInputProps("enrichment_remediation_strategy")}
-            />
-          </Columns>
-        </Form>
-      )}
-    </Panel>
-  );
-}
-
-function Removal({ datastore: { id, name, metrics } }: Props) {
-  const leave = useLeave();
-  const remove = useAction(() => api.DELETE("/api/datastores/{id}", { params: { path: { id } } }), {
-    done: `${name} is deleted`,
-    onSuccess: () => leave("/"),
-  });
-  const loss = `This deletes its ${plural(metrics.containers, "container")}, ${plural(metrics.quality_checks, "check")} and ${plural(metrics.anomalies, "anomaly", "anomalies")} for good. The data itself is not touched.`;
-  return (
-    <Panel title="Delete">
-      <Group justify="space-between">
-        <Text size="sm" c="dimmed" flex="1 1 300px">
-          {loss}
-        </Text>
-        <Button
-          color="red"
-          variant="light"
-          loading={remove.isPending}
-          onClick={() => confirm({ title: `Delete ${name}?`, loss, action: "Delete" }, remove.mutate)}
-        >
-          Delete the datastore
-        </Button>
-      </Group>
     </Panel>
   );
 }

@@ -2,7 +2,7 @@ import { Alert, Text } from "@mantine/core";
 import { IconAlertTriangle } from "@tabler/icons-react";
 import type { Schemas } from "../api/client";
 import { useOperation } from "../api/lookups";
-import { To } from "../shared/widgets";
+import { To } from "../shared/links";
 
 /** Says so if the datastore's latest operation did not do all of its work. */
 export function LatestTrouble({ datastore }: { datastore: Schemas["Datastore"] }) {

@@ -89,17 +89,13 @@ function DatastoreForm({ connections }: { connections: Schemas["Connection"][] }
 
   return (
     <Form
-      onSubmit={create.mutate}
+      action={create}
       refusal={refusal}
+      submit={isStore ? "Add" : "Add and sync"}
       buttons={
-        <>
-          <Button variant="default" loading={test.isPending} onClick={() => test.mutate()}>
-            Test the connection
-          </Button>
-          <Button type="submit" loading={create.isPending}>
-            {isStore ? "Add" : "Add and sync"}
-          </Button>
-        </>
+        <Button variant="default" loading={test.isPending} onClick={() => test.mutate()}>
+          Test the connection
+        </Button>
       }
     >
       <TextInput label="Name" required autoFocus placeholder="Web shop" {...form.getInputProps("name")} />

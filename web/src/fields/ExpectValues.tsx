@@ -1,9 +1,8 @@
 import { Button } from "@mantine/core";
-import { notifications } from "@mantine/notifications";
 import { IconListCheck } from "@tabler/icons-react";
 import { useNavigate } from "react-router";
 import type { Schemas } from "../api/client";
-import { useAction } from "../api/query";
+import { showError, useAction } from "../api/query";
 import { save } from "../checks/form/calls";
 import { listEntry, listKindFor } from "../checks/form/draft";
 import { checkPath, newCheckPath } from "../checks/paths";
@@ -34,7 +33,7 @@ export function ExpectValues({ field, type, values }: Props) {
     done: "Saved. If any of these values is a bad one, edit the check to take it out",
     onSuccess: (saved) => navigate(checkPath(saved)),
     onError(error) {
-      notifications.show({ color: "red", message: error.message, autoClose: 12_000 });
+      showError(error);
       void navigate(newCheckPath({ ...check, container: field.container_id, properties: { list: values } }));
     },
   });

@@ -6,11 +6,11 @@ import { api, type Schemas } from "../api/client";
 import { useAction } from "../api/query";
 import { newCheckPath } from "../checks/paths";
 import { useAccess } from "../session/permissions";
-import { confirm } from "../shared/confirm";
-import { Form, textOrNull, useRefusal } from "../shared/form";
+import { Actions, ConfirmedItem } from "../shared/buttons";
+import { closeDialog, confirm, openDialog } from "../shared/dialogs";
+import { DialogForm, textOrNull, useRefusal } from "../shared/form";
 import { useLeave } from "../shared/leave";
 import { TagPicker } from "../shared/tags";
-import { Actions, Cancel, closeDialog, openDialog } from "../shared/widgets";
 
 type Field = Schemas["Field"];
 
@@ -71,16 +71,8 @@ export function FieldActions({ field }: { field: Field }) {
             {status === "masked" && (
               <Menu.Item onClick={() => confirm(questions.unmask, () => setStatus.mutate("active"))}>Unmask</Menu.Item>
             )}
-            {!isExcluded && (
-              <Menu.Item color="red" onClick={() => confirm(questions.exclude, exclude.mutate)}>
-                Exclude
-              </Menu.Item>
-            )}
-            {status !== "masked" && (
-              <Menu.Item color="red" onClick={() => confirm(questions.remove, remove.mutate)}>
-                Delete
-              </Menu.Item>
-            )}
+            {!isExcluded && <ConfirmedItem question={questions.exclude} onConfirm={exclude.mutate} />}
+            {status !== "masked" && <ConfirmedItem question={questions.remove} onConfirm={remove.mutate} />}
           </Actions>
         </>
       )}
@@ -104,18 +96,7 @@ function FieldForm({ field }: { field: Field }) {
     onError: refusal.onError,
   });
   return (
-    <Form
-      onSubmit={save.mutate}
-      refusal={refusal}
-      buttons={
-        <>
-          <Cancel />
-          <Button type="submit" loading={save.isPending}>
-            Save
-          </Button>
-        </>
-      }
-    >
+    <DialogForm action={save} refusal={refusal}>
       <TextInput
         label="Name"
         required
@@ -129,6 +110,6 @@ function FieldForm({ field }: { field: Field }) {
       />
       <Textarea label="Description" data-autofocus {...form.getInputProps("description")} />
       <TagPicker {...form.getInputProps("tags")} />
-    </Form>
+    </DialogForm>
   );
 }

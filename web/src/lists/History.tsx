@@ -3,11 +3,11 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, type Schemas } from "../api/client";
 import { exactData, isObject, jsonText } from "../checks/exact";
+import { FactList, type Fact } from "../shared/facts";
 import { capitalized } from "../shared/format";
-import { Pager } from "../shared/layout";
 import { Loaded } from "../shared/states";
+import { Pager } from "../shared/tables";
 import { When } from "../shared/When";
-import { FactList, type Fact } from "./FactList";
 import { usePeople } from "./lookups";
 
 const LABELS: Record<string, string> = {

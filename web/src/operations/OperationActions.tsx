@@ -3,9 +3,8 @@ import { useNavigate } from "react-router";
 import { api, data, type Schemas } from "../api/client";
 import { useAction } from "../api/query";
 import { useAccess } from "../session/permissions";
-import { confirm } from "../shared/confirm";
+import { Actions, ConfirmedItem } from "../shared/buttons";
 import { useLeave } from "../shared/leave";
-import { Actions } from "../shared/widgets";
 import { expectToEnd } from "./activity";
 
 export function OperationActions({ operation, onItsPage }: { operation: Schemas["Operation"]; onItsPage?: boolean }) {
@@ -31,9 +30,7 @@ export function OperationActions({ operation, onItsPage }: { operation: Schemas[
       {operation.end_time && (
         <>
           <Menu.Item onClick={() => rerun.mutate()}>Run again</Menu.Item>
-          <Menu.Item color="red" onClick={() => confirm(question, remove.mutate)}>
-            Delete
-          </Menu.Item>
+          <ConfirmedItem question={question} onConfirm={remove.mutate} />
         </>
       )}
     </Actions>

@@ -5,19 +5,19 @@ import { api, data, type Query, type Schemas } from "../api/client";
 import { useDatastores } from "../api/lookups";
 import { byId, byLabel } from "../shared/form";
 import { capitalized, duration } from "../shared/format";
-import { Page, Pager, Panel, ScrollX } from "../shared/layout";
+import { Page, Panel } from "../shared/layout";
+import { To } from "../shared/links";
 import { usePage, useParam } from "../shared/params";
 import type { Scope } from "../shared/scope";
 import { Empty, Loaded } from "../shared/states";
+import { DataTable, Note } from "../shared/tables";
 import { When } from "../shared/When";
-import { Head, Note, To } from "../shared/widgets";
 import { useUnfinished } from "./activity";
-import { PURPOSES } from "./job";
+import { TYPE_OPTIONS } from "./job";
 import { OperationActions } from "./OperationActions";
 import { Outcome, summary } from "./outcome";
 import { Running } from "./Running";
 
-const TYPES = Object.keys(PURPOSES).map((value) => ({ value, label: capitalized(value) }));
 const RESULTS = byLabel({
   queued: "Queued",
   running: "Running",
@@ -40,7 +40,7 @@ function one<T>(value: T | undefined): T[] | undefined {
 }
 
 export function OperationList({ scope }: { scope?: Scope }) {
-  const [page, setPage] = usePage();
+  const [page] = usePage();
   const [datastore, setDatastore] = useParam("datastore");
   const [type, setType] = useParam("operation_type");
   const [result, setResult] = useParam("result");
@@ -80,7 +80,7 @@ export function OperationList({ scope }: { scope?: Scope }) {
           {...filter}
           aria-label="Type"
           placeholder="Any type"
-          data={TYPES}
+          data={TYPE_OPTIONS}
           value={type || null}
           onChange={setType}
         />
@@ -99,29 +99,23 @@ export function OperationList({ scope }: { scope?: Scope }) {
         )}
       </Group>
       <Loaded query={operations}>
-        {(found) =>
-          found.total === 0 ? (
-            <Empty title="No operations" icon={IconActivity}>
-              {type || result || datastore || schedule
-                ? "None matches these filters."
-                : "An Editor starts a sync, a profile or a scan on a datastore's page."}
-            </Empty>
-          ) : (
-            <>
-              <ScrollX label="Operations">
-                <Table>
-                  <Head labels={["Operation", "Result", "Found", "Started", "Took#", ""]} />
-                  <Table.Tbody>
-                    {found.items.map((stored) => (
-                      <Row key={stored.id} operation={unfinished.find(({ id }) => id === stored.id) ?? stored} />
-                    ))}
-                  </Table.Tbody>
-                </Table>
-              </ScrollX>
-              <Pager page={found} onChange={setPage} />
-            </>
-          )
-        }
+        {(found) => (
+          <DataTable
+            label="Operations"
+            of={found}
+            columns={["Operation", "Result", "Found", "Started", "Took#", ""]}
+            empty={
+              <Empty title="No operations" icon={IconActivity}>
+                {type || result || datastore || schedule
+                  ? "None matches these filters."
+                  : "An Editor starts a sync, a profile or a scan on a datastore's page."}
+              </Empty>
+            }
+            row={(stored) => (
+              <Row key={stored.id} operation={unfinished.find(({ id }) => id === stored.id) ?? stored} />
+            )}
+          />
+        )}
       </Loaded>
     </Panel>
   );

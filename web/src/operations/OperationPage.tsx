@@ -3,11 +3,13 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 import { api, data, type Schemas } from "../api/client";
 import { useOperation } from "../api/lookups";
+import { Facts } from "../shared/facts";
 import { capitalized, count, dateTime, duration } from "../shared/format";
-import { Page, Pager, Panel, ScrollX } from "../shared/layout";
+import { Page, Panel } from "../shared/layout";
+import { To } from "../shared/links";
 import { pageOf, useId, usePage } from "../shared/params";
 import { Loaded } from "../shared/states";
-import { Facts, Head, Note, To } from "../shared/widgets";
+import { DataTable, Note } from "../shared/tables";
 import { useUnfinished } from "./activity";
 import { OperationActions } from "./OperationActions";
 import { Outcome, summary } from "./outcome";
@@ -127,7 +129,7 @@ function ContainerCells({ of }: { of: Schemas["ContainerScanStub"] | Schemas["Co
 }
 
 function Scans({ scans }: { scans: Schemas["ContainerScanStub"][] }) {
-  const [page, setPage] = usePage();
+  const [page] = usePage();
   const shown = pageOf(
     scans.toSorted((a, b) => Number(a.verdict === "passed") - Number(b.verdict === "passed")),
     page,
@@ -135,32 +137,29 @@ function Scans({ scans }: { scans: Schemas["ContainerScanStub"][] }) {
   );
   return (
     <Panel title="Containers" flush>
-      <ScrollX label="Containers">
-        <Table>
-          <Head labels={["Container", "Result", "Rows#", "Files#", "Checks#", "Anomalies#", "Took#"]} />
-          <Table.Tbody>
-            {shown.items.map((scan) => (
-              <Table.Tr key={scan.id}>
-                <ContainerCells of={scan} />
-                <Table.Td className="number">{count(scan.partitions_scanned)}</Table.Td>
-                <Table.Td className="number">
-                  {count(scan.check_count)}
-                  <Note>{scan.checks_with_caveats > 0 && `${count(scan.checks_with_caveats)} not fully tested`}</Note>
-                </Table.Td>
-                <Table.Td className="number">{count(scan.anomaly_count)}</Table.Td>
-                <Table.Td className="number">{scan.end_time && duration(scan.start_time, scan.end_time)}</Table.Td>
-              </Table.Tr>
-            ))}
-          </Table.Tbody>
-        </Table>
-      </ScrollX>
-      <Pager page={shown} onChange={setPage} />
+      <DataTable
+        label="Containers"
+        of={shown}
+        columns={["Container", "Result", "Rows#", "Files#", "Checks#", "Anomalies#", "Took#"]}
+        row={(scan) => (
+          <Table.Tr key={scan.id}>
+            <ContainerCells of={scan} />
+            <Table.Td className="number">{count(scan.partitions_scanned)}</Table.Td>
+            <Table.Td className="number">
+              {count(scan.check_count)}
+              <Note>{scan.checks_with_caveats > 0 && `${count(scan.checks_with_caveats)} not fully tested`}</Note>
+            </Table.Td>
+            <Table.Td className="number">{count(scan.anomaly_count)}</Table.Td>
+            <Table.Td className="number">{scan.end_time && duration(scan.start_time, scan.end_time)}</Table.Td>
+          </Table.Tr>
+        )}
+      />
     </Panel>
   );
 }
 
 function Profiles({ operation, done }: { operation: number; done?: number }) {
-  const [page, setPage] = usePage();
+  const [page] = usePage();
   const query = { operation: [operation], page, size: PAGE_SIZE };
   const profiles = useQuery({
     queryKey: ["container-profiles", query, done],
@@ -172,22 +171,19 @@ function Profiles({ operation, done }: { operation: number; done?: number }) {
       {(found) =>
         found.total > 0 && (
           <Panel title="Containers" flush>
-            <ScrollX label="Containers">
-              <Table>
-                <Head labels={["Container", "Result", "Rows#", "Fields#", "Checks added#", "Checks updated#"]} />
-                <Table.Tbody>
-                  {found.items.map((profile) => (
-                    <Table.Tr key={profile.id}>
-                      <ContainerCells of={profile} />
-                      <Table.Td className="number">{count(profile.field_profiles_count)}</Table.Td>
-                      <Table.Td className="number">{count(profile.checks_added)}</Table.Td>
-                      <Table.Td className="number">{count(profile.checks_updated)}</Table.Td>
-                    </Table.Tr>
-                  ))}
-                </Table.Tbody>
-              </Table>
-            </ScrollX>
-            <Pager page={found} onChange={setPage} />
+            <DataTable
+              label="Containers"
+              of={found}
+              columns={["Container", "Result", "Rows#", "Fields#", "Checks added#", "Checks updated#"]}
+              row={(profile) => (
+                <Table.Tr key={profile.id}>
+                  <ContainerCells of={profile} />
+                  <Table.Td className="number">{count(profile.field_profiles_count)}</Table.Td>
+                  <Table.Td className="number">{count(profile.checks_added)}</Table.Td>
+                  <Table.Td className="number">{count(profile.checks_updated)}</Table.Td>
+                </Table.Tr>
+              )}
+            />
           </Panel>
         )
       }

@@ -4,9 +4,10 @@ import { IconChartBar, IconPlayerPlay, IconRefresh } from "@tabler/icons-react";
 import { api, type Schemas } from "../api/client";
 import { useAction } from "../api/query";
 import { useAccess } from "../session/permissions";
-import { Form, useRefusal } from "../shared/form";
+import { Actions } from "../shared/buttons";
+import { closeDialog, openDialog } from "../shared/dialogs";
+import { DialogForm, useRefusal } from "../shared/form";
 import { capitalized } from "../shared/format";
-import { Actions, Cancel, closeDialog, openDialog } from "../shared/widgets";
 import { jobBody, jobValues, type JobType } from "./job";
 import { JobInputs } from "./JobInputs";
 
@@ -30,20 +31,14 @@ function RunForm({ type, datastore, container }: Target & { type: JobType }) {
     onError: refusal.onError,
   });
   return (
-    <Form
-      onSubmit={run.mutate}
+    <DialogForm
+      action={run}
       refusal={refusal}
-      buttons={
-        <>
-          <Cancel />
-          <Button type="submit" loading={run.isPending} data-autofocus>
-            Start the {type === "materialize" ? "copy" : type}
-          </Button>
-        </>
-      }
+      submit={`Start the ${type === "materialize" ? "copy" : type}`}
+      submitProps={{ "data-autofocus": true }}
     >
       <JobInputs form={form} datastore={datastore} />
-    </Form>
+    </DialogForm>
   );
 }
 

@@ -3,7 +3,7 @@ import { api, type Schemas } from "../api/client";
 import { useAction } from "../api/query";
 import { useAccess } from "../session/permissions";
 import { capitalized, count } from "../shared/format";
-import { To } from "../shared/widgets";
+import { To } from "../shared/links";
 import { useUnfinished } from "./activity";
 import { Outcome, summary } from "./outcome";
 

@@ -1,12 +1,12 @@
-import { Button, Divider, Select, TextInput } from "@mantine/core";
+import { Divider, Select, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { api, type Schemas } from "../api/client";
 import { useDatastores } from "../api/lookups";
 import { useAction } from "../api/query";
 import { useAccess } from "../session/permissions";
-import { byId, Columns, Form, textOrNull, useRefusal } from "../shared/form";
+import { closeDialog } from "../shared/dialogs";
+import { byId, Columns, DialogForm, textOrNull, useRefusal } from "../shared/form";
 import { capitalized } from "../shared/format";
-import { Cancel, closeDialog } from "../shared/widgets";
 import { CronInputs, localZone } from "./CronInputs";
 import { jobBody, jobValues } from "./job";
 import { JobInputs } from "./JobInputs";
@@ -39,18 +39,7 @@ export function ScheduleForm({ schedule, datastoreId }: { schedule?: Schemas["Sc
   const datastore = datastores.find(({ id }) => String(id) === form.values.datastore_id);
   const types = ["sync", "profile", "scan", ...(datastore?.enrich_datastore ? ["export", "materialize"] : [])];
   return (
-    <Form
-      onSubmit={save.mutate}
-      refusal={refusal}
-      buttons={
-        <>
-          <Cancel />
-          <Button type="submit" loading={save.isPending}>
-            Save
-          </Button>
-        </>
-      }
-    >
+    <DialogForm action={save} refusal={refusal}>
       <TextInput label="Name" placeholder="Nightly scan" data-autofocus {...form.getInputProps("name")} />
       <CronInputs crontab={form.getInputProps("crontab")} timezone={form.getInputProps("timezone")} />
       <Divider />
@@ -69,6 +58,6 @@ export function ScheduleForm({ schedule, datastoreId }: { schedule?: Schemas["Sc
         />
       </Columns>
       {datastore && <JobInputs form={form} datastore={datastore} />}
-    </Form>
+    </DialogForm>
   );
 }

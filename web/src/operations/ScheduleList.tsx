@@ -1,4 +1,4 @@
-import { Badge, Group, Menu, Table, Text } from "@mantine/core";
+import { Badge, Group, Menu, Table } from "@mantine/core";
 import { IconCalendarTime } from "@tabler/icons-react";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
@@ -6,13 +6,15 @@ import { api, data, type Schemas } from "../api/client";
 import { useDatastores } from "../api/lookups";
 import { useAction } from "../api/query";
 import { useAccess } from "../session/permissions";
-import { confirm } from "../shared/confirm";
+import { Actions, AddButton, ConfirmedItem } from "../shared/buttons";
+import { openDialog } from "../shared/dialogs";
 import { capitalized } from "../shared/format";
-import { Page, Pager, Panel, ScrollX } from "../shared/layout";
+import { Page } from "../shared/layout";
+import { To } from "../shared/links";
 import { usePage } from "../shared/params";
-import { Empty, Loaded } from "../shared/states";
+import { Empty } from "../shared/states";
+import { Name, Note, TablePanel } from "../shared/tables";
 import { When } from "../shared/When";
-import { Actions, AddButton, Head, Note, openDialog, To } from "../shared/widgets";
 import { cronText } from "./CronInputs";
 import { ScheduleForm } from "./ScheduleForm";
 
@@ -46,7 +48,7 @@ function NewSchedule({ datastore }: { datastore?: number }) {
 }
 
 function Schedules({ datastore }: { datastore?: number }) {
-  const [page, setPage] = usePage();
+  const [page] = usePage();
   const query = { datastore: datastore ? [datastore] : undefined, page };
   const schedules = useQuery({
     queryKey: ["schedules", query],
@@ -54,31 +56,17 @@ function Schedules({ datastore }: { datastore?: number }) {
     placeholderData: keepPreviousData,
   });
   return (
-    <Panel flush>
-      <Loaded query={schedules}>
-        {(found) =>
-          found.total === 0 ? (
-            <Empty title="Nothing is scheduled" icon={IconCalendarTime}>
-              A nightly scan finds new problems without anyone asking. A datastore's Editors can schedule one.
-            </Empty>
-          ) : (
-            <>
-              <ScrollX label="Schedules">
-                <Table>
-                  <Head labels={["Schedule", "Datastore", "When", "Next run", ""]} />
-                  <Table.Tbody>
-                    {found.items.map((schedule) => (
-                      <Row key={schedule.id} schedule={schedule} />
-                    ))}
-                  </Table.Tbody>
-                </Table>
-              </ScrollX>
-              <Pager page={found} onChange={setPage} />
-            </>
-          )
-        }
-      </Loaded>
-    </Panel>
+    <TablePanel
+      label="Schedules"
+      query={schedules}
+      columns={["Schedule", "Datastore", "When", "Next run", ""]}
+      empty={
+        <Empty title="Nothing is scheduled" icon={IconCalendarTime}>
+          A nightly scan finds new problems without anyone asking. A datastore's Editors can schedule one.
+        </Empty>
+      }
+      row={(schedule) => <Row key={schedule.id} schedule={schedule} />}
+    />
   );
 }
 
@@ -99,9 +87,7 @@ function Row({ schedule }: { schedule: Schemas["Schedule"] }) {
   return (
     <Table.Tr>
       <Table.Td maw={360}>
-        <Text inherit fw={600} className="wrap">
-          {name}
-        </Text>
+        <Name>{name}</Name>
         <Note>
           {capitalized(schedule.type)} of {picked.join(", ") || "all containers"}
         </Note>
@@ -125,9 +111,7 @@ function Row({ schedule }: { schedule: Schemas["Schedule"] }) {
                 Edit
               </Menu.Item>
               <Menu.Item onClick={() => toggle.mutate()}>{deactivated ? "Resume" : "Pause"}</Menu.Item>
-              <Menu.Item color="red" onClick={() => confirm(question, remove.mutate)}>
-                Delete
-              </Menu.Item>
+              <ConfirmedItem question={question} onConfirm={remove.mutate} />
             </>
           )}
         </Actions>

@@ -2,6 +2,7 @@
 
 import type { Schemas } from "../api/client";
 import { numberOrNull, textOrNull, type Numeric } from "../shared/form";
+import { capitalized } from "../shared/format";
 import { fromPairs, type Pair } from "../shared/PairsInput";
 
 export type JobType = Schemas["OperationType"];
@@ -13,6 +14,8 @@ export const PURPOSES: Record<JobType, string> = {
   materialize: "Writes a copy of the containers to the enrichment store.",
   export: "Writes anomalies, checks or profiles to the enrichment store.",
 };
+
+export const TYPE_OPTIONS = Object.keys(PURPOSES).map((value) => ({ value, label: capitalized(value) }));
 
 /** An empty number leaves the choice to the server. */
 const NUMBERS = [

@@ -7,18 +7,19 @@ import { SOURCE_TYPES } from "../connections/types";
 import { Running } from "../operations/Running";
 import { useAccess } from "../session/permissions";
 import { capitalized, plural } from "../shared/format";
-import { Page, Pager, Panel, ScrollX } from "../shared/layout";
+import { Page, Panel } from "../shared/layout";
+import { To } from "../shared/links";
 import { pageOf, usePage } from "../shared/params";
 import { Empty } from "../shared/states";
+import { DataTable, Note } from "../shared/tables";
 import { When } from "../shared/When";
-import { Head, Note, To } from "../shared/widgets";
 import { ofDatastore, rank } from "./health";
 import { HEALTH_COLUMNS, HealthCells, HealthStats } from "./healthViews";
 import { Trouble } from "./Trouble";
 
 export function OverviewPage() {
   const { is, can } = useAccess();
-  const [page, setPage] = usePage();
+  const [page] = usePage();
   const datastores = (useDatastores().data ?? [])
     .filter((datastore) => !datastore.enrichment_only && can("Reporter", datastore.id))
     .toSorted((a, b) => rank(ofDatastore(a)) - rank(ofDatastore(b)));
@@ -40,23 +41,17 @@ export function OverviewPage() {
       </Page>
     );
   }
-  const shown = pageOf(datastores, page, 20);
   return (
     <Page title="Overview" actions={add}>
       <Running />
       <HealthStats of={datastores.map(ofDatastore)} />
       <Panel title="Datastores" flush>
-        <ScrollX label="Datastores">
-          <Table>
-            <Head labels={["Datastore", ...HEALTH_COLUMNS, "Last operation"]} />
-            <Table.Tbody>
-              {shown.items.map((datastore) => (
-                <Row key={datastore.id} datastore={datastore} />
-              ))}
-            </Table.Tbody>
-          </Table>
-        </ScrollX>
-        <Pager page={shown} onChange={setPage} />
+        <DataTable
+          label="Datastores"
+          of={pageOf(datastores, page, 20)}
+          columns={["Datastore", ...HEALTH_COLUMNS, "Last operation"]}
+          row={(datastore) => <Row key={datastore.id} datastore={datastore} />}
+        />
       </Panel>
       <Trouble />
     </Page>

@@ -5,9 +5,10 @@ import { CheckState } from "../checks/marks";
 import { ruleLabel } from "../checks/rules";
 import { count, plural } from "../shared/format";
 import { Panel } from "../shared/layout";
+import { To } from "../shared/links";
 import type { Scope } from "../shared/scope";
 import { Failure } from "../shared/states";
-import { Note, To } from "../shared/widgets";
+import { Note } from "../shared/tables";
 
 const SHOWN = 6;
 

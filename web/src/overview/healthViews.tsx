@@ -5,7 +5,7 @@ import { Link } from "react-router";
 import type { Scored } from "../scores/daily";
 import { Trend } from "../scores/Trend";
 import { count, plural } from "../shared/format";
-import { To } from "../shared/widgets";
+import { To } from "../shared/links";
 import { rank, scoreCaveat, STATES, type Health } from "./health";
 
 export function HealthBadge({ health }: { health: Health }) {

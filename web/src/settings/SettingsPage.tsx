@@ -2,7 +2,7 @@ import { Navigate, useParams } from "react-router";
 import { Connections } from "../connections/Connections";
 import { useAccess } from "../session/permissions";
 import { Page } from "../shared/layout";
-import { LinkTabs } from "../shared/widgets";
+import { LinkTabs } from "../shared/links";
 import { TagTable } from "./Tags";
 import { Teams } from "./Teams";
 import { Tokens } from "./Tokens";

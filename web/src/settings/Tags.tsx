@@ -1,17 +1,17 @@
-import { Button, ColorInput, Menu, NumberInput, Table, TextInput } from "@mantine/core";
+import { ColorInput, Menu, NumberInput, Table, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { IconTag } from "@tabler/icons-react";
 import { api, type Schemas } from "../api/client";
 import { useTags } from "../api/lookups";
 import { useAction } from "../api/query";
 import { useAccess } from "../session/permissions";
-import { confirm } from "../shared/confirm";
-import { Columns, Form, textOrNull, useRefusal } from "../shared/form";
+import { Actions, AddButton, ConfirmedItem } from "../shared/buttons";
+import { closeDialog, openDialog } from "../shared/dialogs";
+import { Columns, DialogForm, textOrNull, useRefusal } from "../shared/form";
 import { count } from "../shared/format";
-import { Panel, ScrollX } from "../shared/layout";
-import { Empty, Loaded } from "../shared/states";
+import { Empty } from "../shared/states";
+import { TablePanel } from "../shared/tables";
 import { Tags } from "../shared/tags";
-import { Actions, AddButton, Cancel, closeDialog, Head, openDialog } from "../shared/widgets";
 
 type Tag = Schemas["CountedTag"];
 
@@ -20,32 +20,18 @@ const SWATCHES = ["#4569d8", "#15aabf", "#2f9e44", "#f2b705", "#e8590c", "#e0313
 export function TagTable() {
   const mayEdit = useAccess().is("Manager");
   return (
-    <Panel
-      title="Tags"
-      flush
+    <TablePanel
+      label="Tags"
+      query={useTags()}
       actions={mayEdit && <AddButton onClick={() => openDialog("New tag", <TagForm />)}>New tag</AddButton>}
-    >
-      <Loaded query={useTags()}>
-        {(tags) =>
-          tags.length === 0 ? (
-            <Empty title="No tags" icon={IconTag}>
-              Tags group containers, checks and anomalies for filters, scans and alerts, and can make them weigh more.
-            </Empty>
-          ) : (
-            <ScrollX label="Tags">
-              <Table>
-                <Head labels={["Tag", "Description", "Category", "Weight#", "Used#", mayEdit && ""]} />
-                <Table.Tbody>
-                  {tags.map((tag) => (
-                    <Row key={tag.id} tag={tag} mayEdit={mayEdit} />
-                  ))}
-                </Table.Tbody>
-              </Table>
-            </ScrollX>
-          )
-        }
-      </Loaded>
-    </Panel>
+      columns={["Tag", "Description", "Category", "Weight#", "Used#", mayEdit && ""]}
+      empty={
+        <Empty title="No tags" icon={IconTag}>
+          Tags group containers, checks and anomalies for filters, scans and alerts, and can make them weigh more.
+        </Empty>
+      }
+      row={(tag) => <Row key={tag.id} tag={tag} mayEdit={mayEdit} />}
+    />
   );
 }
 
@@ -71,9 +57,7 @@ function Row({ tag, mayEdit }: { tag: Tag; mayEdit: boolean }) {
         <Table.Td>
           <Actions of={name}>
             <Menu.Item onClick={() => openDialog(`Edit ${name}`, <TagForm stored={tag} />)}>Edit</Menu.Item>
-            <Menu.Item color="red" onClick={() => confirm(question, remove.mutate)}>
-              Delete
-            </Menu.Item>
+            <ConfirmedItem question={question} onConfirm={remove.mutate} />
           </Actions>
         </Table.Td>
       )}
@@ -110,18 +94,7 @@ function TagForm({ stored }: { stored?: Tag }) {
     },
   );
   return (
-    <Form
-      onSubmit={save.mutate}
-      refusal={refusal}
-      buttons={
-        <>
-          <Cancel />
-          <Button type="submit" loading={save.isPending}>
-            Save
-          </Button>
-        </>
-      }
-    >
+    <DialogForm action={save} refusal={refusal}>
       <Columns>
         <TextInput label="Name" required data-autofocus {...form.getInputProps("name")} />
         <ColorInput
@@ -143,6 +116,6 @@ function TagForm({ stored }: { stored?: Tag }) {
           {...form.getInputProps("weight_modifier")}
         />
       </Columns>
-    </Form>
+    </DialogForm>
   );
 }

@@ -1,15 +1,15 @@
-import { Button, Menu, MultiSelect, Radio, Stack, Table, Text, TextInput } from "@mantine/core";
+import { Menu, MultiSelect, Radio, Stack, Table, Text, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { api, data, type Schemas } from "../api/client";
 import { useDatastores } from "../api/lookups";
 import { useAction } from "../api/query";
 import { PERMISSIONS, useAccess } from "../session/permissions";
-import { confirm } from "../shared/confirm";
-import { byId, Columns, Form, textOrNull, useRefusal } from "../shared/form";
-import { PagedTable } from "../shared/PagedTable";
+import { Actions, AddButton, ConfirmedItem } from "../shared/buttons";
+import { closeDialog, openDialog } from "../shared/dialogs";
+import { byId, Columns, DialogForm, textOrNull, useRefusal } from "../shared/form";
 import { usePage } from "../shared/params";
-import { Actions, AddButton, Cancel, closeDialog, Note, openDialog } from "../shared/widgets";
+import { Name, Note, TablePanel } from "../shared/tables";
 
 type Team = Schemas["Team"];
 
@@ -32,7 +32,7 @@ export function Teams() {
     placeholderData: keepPreviousData,
   });
   return (
-    <PagedTable
+    <TablePanel
       label="Teams"
       query={teams}
       actions={isAdmin && <AddButton onClick={() => openDialog("New team", <TeamForm />)}>New team</AddButton>}
@@ -62,9 +62,7 @@ function Row({ team, isAdmin }: { team: Team; isAdmin: boolean }) {
   return (
     <Table.Tr>
       <Table.Td>
-        <Text inherit fw={600} className="wrap">
-          {name}
-        </Text>
+        <Name>{name}</Name>
         <Note>{team.description}</Note>
       </Table.Td>
       <Table.Td>{team.permission}</Table.Td>
@@ -76,11 +74,7 @@ function Row({ team, isAdmin }: { team: Team; isAdmin: boolean }) {
         <Table.Td>
           <Actions of={name}>
             <Menu.Item onClick={() => openDialog(`Edit ${name}`, <TeamForm stored={team} />)}>Edit</Menu.Item>
-            {!isPublic(team) && (
-              <Menu.Item color="red" onClick={() => confirm(question, remove.mutate)}>
-                Delete
-              </Menu.Item>
-            )}
+            {!isPublic(team) && <ConfirmedItem question={question} onConfirm={remove.mutate} />}
           </Actions>
         </Table.Td>
       )}
@@ -123,18 +117,7 @@ function TeamForm({ stored }: { stored?: Team }) {
     },
   );
   return (
-    <Form
-      onSubmit={save.mutate}
-      refusal={refusal}
-      buttons={
-        <>
-          <Cancel />
-          <Button type="submit" loading={save.isPending}>
-            Save
-          </Button>
-        </>
-      }
-    >
+    <DialogForm action={save} refusal={refusal}>
       <Columns>
         <TextInput label="Name" required data-autofocus disabled={isPublic(stored)} {...form.getInputProps("name")} />
         <TextInput label="Description" {...form.getInputProps("description")} />
@@ -150,6 +133,6 @@ function TeamForm({ stored }: { stored?: Team }) {
         <MultiSelect label="Members" searchable limit={100} data={byId(users)} {...form.getInputProps("user_ids")} />
       )}
       <MultiSelect label="Datastores" searchable data={byId(datastores)} {...form.getInputProps("datastore_ids")} />
-    </Form>
+    </DialogForm>
   );
 }

@@ -1,16 +1,16 @@
-import { Badge, Button, CopyButton, Group, Menu, Select, Stack, Table, Text, Textarea, TextInput } from "@mantine/core";
+import { Badge, Button, CopyButton, Group, Menu, Select, Stack, Table, Textarea, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { IconKey } from "@tabler/icons-react";
-import { useQuery, type UseQueryResult } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { api, data, type Schemas } from "../api/client";
 import { useAction } from "../api/query";
 import { useAccess } from "../session/permissions";
-import { confirm } from "../shared/confirm";
-import { byLabel, Form, useRefusal } from "../shared/form";
-import { Panel, ScrollX } from "../shared/layout";
-import { Empty, Loaded } from "../shared/states";
+import { Actions, AddButton, ConfirmedItem } from "../shared/buttons";
+import { closeDialog, openDialog } from "../shared/dialogs";
+import { byLabel, DialogForm, useRefusal } from "../shared/form";
+import { Empty } from "../shared/states";
+import { Name, Note, TablePanel } from "../shared/tables";
 import { When } from "../shared/When";
-import { Actions, AddButton, Cancel, closeDialog, Head, Note, openDialog } from "../shared/widgets";
 
 type Token = Schemas["Token"];
 
@@ -22,54 +22,33 @@ export function Tokens() {
     queryFn: () => data(api.GET("/api/user-tokens/service")),
     enabled: isAdmin,
   });
+  const table = {
+    columns: ["Token", "State", "Made", "Last used", "Expires", ""],
+    empty: (
+      <Empty title="No tokens" icon={IconKey}>
+        Make one from a service user's menu, under Users.
+      </Empty>
+    ),
+  };
   return (
     <>
-      <Panel
-        title="Your tokens"
-        flush
+      <TablePanel
+        {...table}
+        label="Your tokens"
+        query={own}
         actions={<AddButton onClick={() => openDialog("New token", <TokenForm />)}>New token</AddButton>}
-      >
-        <TokenTable label="Your tokens" query={own} />
-      </Panel>
+        row={(token) => <Row key={token.id} token={token} />}
+      />
       {isAdmin && (
-        <Panel title="Tokens of service users" flush>
-          <TokenTable label="Tokens of service users" query={ofServices} showsUser />
-        </Panel>
+        <TablePanel
+          {...table}
+          label="Tokens of service users"
+          query={ofServices}
+          actions={false}
+          row={(token) => <Row key={token.id} token={token} showsUser />}
+        />
       )}
     </>
-  );
-}
-
-function TokenTable({
-  label,
-  query,
-  showsUser,
-}: {
-  label: string;
-  query: UseQueryResult<Token[]>;
-  showsUser?: boolean;
-}) {
-  return (
-    <Loaded query={query}>
-      {(tokens) =>
-        tokens.length === 0 ? (
-          <Empty title="No tokens" icon={IconKey}>
-            Make one from a service user's menu, under Users.
-          </Empty>
-        ) : (
-          <ScrollX label={label}>
-            <Table>
-              <Head labels={["Token", "State", "Made", "Last used", "Expires", ""]} />
-              <Table.Tbody>
-                {tokens.map((token) => (
-                  <Row key={token.id} token={token} showsUser={showsUser} />
-                ))}
-              </Table.Tbody>
-            </Table>
-          </ScrollX>
-        )
-      }
-    </Loaded>
   );
 }
 
@@ -81,15 +60,13 @@ function Row({ token, showsUser }: { token: Token; showsUser?: boolean }) {
   const hasExpired = !!expiration && Date.parse(expiration) < Date.now();
   const question = {
     title: `Revoke ${name}?`,
-    loss: "Whatever uses it is signed out at once, this browser included.",
+    loss: "Whatever uses it is signed out at once, this browser included, and so is whatever was signed in with it.",
     action: "Revoke",
   };
   return (
     <Table.Tr>
       <Table.Td>
-        <Text inherit fw={600} className="wrap">
-          {name}
-        </Text>
+        <Name>{name}</Name>
         <Note>{showsUser && token.user.name}</Note>
       </Table.Td>
       <Table.Td>
@@ -111,9 +88,7 @@ function Row({ token, showsUser }: { token: Token; showsUser?: boolean }) {
       <Table.Td>
         <Actions of={name}>
           {active ? (
-            <Menu.Item color="red" onClick={() => confirm(question, () => setRevoked.mutate(true))}>
-              Revoke
-            </Menu.Item>
+            <ConfirmedItem question={question} onConfirm={() => setRevoked.mutate(true)} />
           ) : (
             <>
               <Menu.Item onClick={() => setRevoked.mutate(false)}>Restore</Menu.Item>
@@ -141,21 +116,10 @@ export function TokenForm({ userId }: { userId?: number }) {
   const create = useAction(() => data(api.POST("/api/user-tokens", { body })), { onError: refusal.onError });
   if (create.data) return <Issued token={create.data.bearer_token} />;
   return (
-    <Form
-      onSubmit={create.mutate}
-      refusal={refusal}
-      buttons={
-        <>
-          <Cancel />
-          <Button type="submit" loading={create.isPending}>
-            Make the token
-          </Button>
-        </>
-      }
-    >
+    <DialogForm action={create} refusal={refusal} submit="Make the token">
       <TextInput label="Name" required data-autofocus description="What will use it." {...form.getInputProps("name")} />
       <Select label="Expires" data={byLabel(LIVES)} {...form.getInputProps("expires_in_days")} />
-    </Form>
+    </DialogForm>
   );
 }
 

@@ -1,4 +1,4 @@
-import { Badge, Button, Group, Menu, Radio, Stack, Table, Text, TextInput } from "@mantine/core";
+import { Badge, Group, Menu, Radio, Stack, Table, Text, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
 import { useDebouncedValue } from "@mantine/hooks";
 import { IconSearch } from "@tabler/icons-react";
@@ -8,13 +8,13 @@ import { api, data, type Schemas } from "../api/client";
 import { useAction } from "../api/query";
 import { TeamPicker } from "../datastores/inputs";
 import { ROLES, useAccess } from "../session/permissions";
-import { confirm } from "../shared/confirm";
-import { Form, useRefusal } from "../shared/form";
-import { PagedTable } from "../shared/PagedTable";
+import { Actions, AddButton, ConfirmedItem } from "../shared/buttons";
+import { closeDialog, openDialog } from "../shared/dialogs";
+import { DialogForm, useRefusal } from "../shared/form";
 import { usePage } from "../shared/params";
 import { Empty } from "../shared/states";
+import { Name, Note, TablePanel } from "../shared/tables";
 import { When } from "../shared/When";
-import { Actions, AddButton, Cancel, closeDialog, Note, openDialog } from "../shared/widgets";
 import { TokenForm } from "./Tokens";
 
 type User = Schemas["User"];
@@ -38,7 +38,7 @@ export function Users() {
   });
   return (
     <>
-      <PagedTable
+      <TablePanel
         label="Users"
         query={users}
         actions={
@@ -85,9 +85,7 @@ function Row({ user, isAdmin }: { user: User; isAdmin: boolean }) {
     <Table.Tr>
       <Table.Td>
         <Group gap={6}>
-          <Text inherit fw={600} className="wrap">
-            {name}
-          </Text>
+          <Name>{name}</Name>
           {user.user_type === "Service" && <Badge color="gray">Service</Badge>}
           {user.deleted_at && <Badge color="orange">Deactivated</Badge>}
         </Group>
@@ -114,9 +112,7 @@ function Row({ user, isAdmin }: { user: User; isAdmin: boolean }) {
             {user.deleted_at ? (
               <Menu.Item onClick={() => setActive.mutate(true)}>Reactivate</Menu.Item>
             ) : (
-              <Menu.Item color="red" onClick={() => confirm(question, () => setActive.mutate(false))}>
-                Deactivate
-              </Menu.Item>
+              <ConfirmedItem question={question} onConfirm={() => setActive.mutate(false)} />
             )}
           </Actions>
         </Table.Td>
@@ -146,18 +142,7 @@ function UserForm({ stored }: { stored?: User }) {
     },
   );
   return (
-    <Form
-      onSubmit={save.mutate}
-      refusal={refusal}
-      buttons={
-        <>
-          <Cancel />
-          <Button type="submit" loading={save.isPending}>
-            Save
-          </Button>
-        </>
-      }
-    >
+    <DialogForm action={save} refusal={refusal}>
       {!stored && <TextInput label="Name" required data-autofocus {...form.getInputProps("name")} />}
       <Radio.Group label="Role" {...form.getInputProps("role")}>
         <Stack gap="xs" mt={6}>
@@ -167,6 +152,6 @@ function UserForm({ stored }: { stored?: User }) {
         </Stack>
       </Radio.Group>
       <TeamPicker description="Everyone stays in Public." {...form.getInputProps("teams")} />
-    </Form>
+    </DialogForm>
   );
 }

@@ -1,7 +1,7 @@
 import { ago, dateTime } from "./format";
 
-export function When({ time, never = "Never" }: { time: string | null | undefined; never?: string }) {
-  if (!time) return never;
+export function When({ time }: { time: string | null | undefined }) {
+  if (!time) return "Never";
   return (
     <time dateTime={time} title={dateTime(time)} style={{ whiteSpace: "nowrap" }}>
       {ago(time)}

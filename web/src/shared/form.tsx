@@ -1,8 +1,9 @@
-import { Alert, Group, Stack, Text } from "@mantine/core";
+import { Alert, Button, Group, Stack, Text } from "@mantine/core";
 import type { UseFormReturnType } from "@mantine/form";
 import { IconAlertTriangle } from "@tabler/icons-react";
 import { useState, type ReactNode } from "react";
 import type { ApiError } from "../api/client";
+import { closeDialog } from "./dialogs";
 
 interface Refusal {
   /** For `useAction`. */
@@ -35,20 +36,26 @@ export function useRefusal<Values>(form: UseFormReturnType<Values>, prefix = "")
 }
 
 interface FormProps {
-  onSubmit: () => void;
+  /** What submitting does, as `useAction` gives it. */
+  action: { mutate: () => void; isPending: boolean };
   refusal: Refusal;
-  buttons: ReactNode;
+  /** The text of the button that submits. False leaves it out. */
+  submit?: string | false;
+  /** What else to set on that button. */
+  submitProps?: { disabled?: boolean; "data-autofocus"?: boolean };
+  /** The buttons before it. */
+  buttons?: ReactNode;
   children: ReactNode;
 }
 
-export function Form({ onSubmit, refusal, buttons, children }: FormProps) {
+export function Form({ action, refusal, submit = "Save", submitProps, buttons, children }: FormProps) {
   return (
     <form
       onSubmit={(event) => {
         event.preventDefault();
         event.stopPropagation();
         refusal.clear();
-        onSubmit();
+        action.mutate();
       }}
     >
       <Stack gap="sm">
@@ -62,9 +69,34 @@ export function Form({ onSubmit, refusal, buttons, children }: FormProps) {
         )}
         <Group justify="end" gap="xs" mt={4}>
           {buttons}
+          {submit && (
+            <Button type="submit" loading={action.isPending} {...submitProps}>
+              {submit}
+            </Button>
+          )}
         </Group>
       </Stack>
     </form>
+  );
+}
+
+/** A form for `openDialog`. */
+export function DialogForm({ buttons, ...form }: FormProps) {
+  const cancel = (
+    <Button variant="default" onClick={closeDialog}>
+      Cancel
+    </Button>
+  );
+  return (
+    <Form
+      {...form}
+      buttons={
+        <>
+          {buttons}
+          {cancel}
+        </>
+      }
+    />
   );
 }
 

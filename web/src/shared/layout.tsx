@@ -1,8 +1,7 @@
-import { Anchor, Box, Breadcrumbs, Group, Pagination, Stack, Text, Title } from "@mantine/core";
+import { Anchor, Box, Breadcrumbs, Group, Stack, Text, Title } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
-import { count } from "./format";
 
 interface PageProps {
   title: string;
@@ -67,38 +66,5 @@ export function Panel({ title, actions, flush, children }: PanelProps) {
       )}
       <Box p={flush ? 0 : "md"}>{children}</Box>
     </section>
-  );
-}
-
-/** Lets a wide table scroll sideways, by keyboard too. */
-export function ScrollX({ label, children }: { label: string; children: ReactNode }) {
-  return (
-    <div className="scroll-x" role="group" aria-label={label} tabIndex={0}>
-      {children}
-    </div>
-  );
-}
-
-interface PagerProps {
-  page: { page: number; pages: number; size: number; total: number };
-  onChange: (page: number) => void;
-}
-
-/** The foot of a list. It shows nothing if there is one page. */
-export function Pager({ page: { page, pages, size, total }, onChange }: PagerProps) {
-  if (pages <= 1 && page === 1) return null;
-  return (
-    <Group justify="space-between" px="md" py="xs" style={{ borderTop: "1px solid var(--line)" }}>
-      <Text size="sm" c="dimmed">
-        {count(Math.min((page - 1) * size + 1, total))}–{count(Math.min(page * size, total))} of {count(total)}
-      </Text>
-      <Pagination
-        size="sm"
-        total={pages}
-        value={page}
-        onChange={onChange}
-        getControlProps={(control) => ({ "aria-label": `${control} page` })}
-      />
-    </Group>
   );
 }

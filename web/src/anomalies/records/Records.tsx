@@ -1,7 +1,7 @@
 import { Button, Table } from "@mantine/core";
 import { useMemo, useState, type ReactNode } from "react";
 import { count } from "../../shared/format";
-import { ScrollX } from "../../shared/layout";
+import { ScrollX } from "../../shared/tables";
 import type { MarkedRecord } from "./marking";
 import "./records.css";
 import { Value } from "./Value";

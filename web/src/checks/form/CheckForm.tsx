@@ -1,19 +1,16 @@
-import { Alert, Anchor, Button, Group, NativeSelect, Stack, Text } from "@mantine/core";
+import { Alert, Anchor, Button, Group, Stack, Text } from "@mantine/core";
 import { IconAlertTriangle, IconInfoCircle, IconPlayerPlay } from "@tabler/icons-react";
 import { useEffect, useRef, type ReactNode } from "react";
 import { Link } from "react-router";
 import { useContainerListing } from "../../api/lookups";
-import "../../lists/lists.css";
 import { useAccess } from "../../session/permissions";
-import { count } from "../../shared/format";
 import { Panel } from "../../shared/layout";
 import { Failure } from "../../shared/states";
 import { sentence, type Rule } from "../rules";
-import { Variables } from "../Variables";
 import { About } from "./About";
 import { Aside } from "./Aside";
 import { errorAt, FormContext } from "./context";
-import { DryRunResult } from "./DryRun";
+import { DryRunPanel } from "./DryRunPanel";
 import { WHOLE_FORM } from "./errors";
 import "./form.css";
 import { LeaveGuard } from "./LeaveGuard";
@@ -196,43 +193,5 @@ function Notice({ start: { stored, template }, editing: { isLocked, isMasked } }
         {text}
       </Alert>
     )
-  );
-}
-
-function DryRunPanel({ editing: { form, trial, isTrialStale, run } }: { editing: Editing }) {
-  const result = useRef<HTMLDivElement>(null);
-  useEffect(() => {
-    if (trial.data) result.current?.scrollIntoView({ block: "nearest" });
-  }, [trial.data]);
-  const limits = [1000, 100_000].map((rows) => ({
-    value: String(rows),
-    label: `First ${count(rows)} rows of each file`,
-  }));
-  return (
-    <Panel
-      title="Dry run"
-      actions={
-        <NativeSelect
-          size="xs"
-          aria-label="Rows to read"
-          data={[{ value: "0", label: "All rows" }, ...limits]}
-          value={run.limit}
-          onChange={(event) => run.setLimit(Number(event.currentTarget.value))}
-        />
-      }
-    >
-      <Stack gap="sm" ref={result}>
-        <Variables names={run.variableNames} values={run.variables} onChange={run.setVariables} />
-        {trial.data ? (
-          <DryRunResult trial={trial.data} isStale={isTrialStale} byRow={form?.rule.by_row ?? false} />
-        ) : (
-          <Text size="sm" c="dimmed">
-            {trial.isPending
-              ? "Reading the data."
-              : "A dry run tries the check on the data as it is now, and stores nothing."}
-          </Text>
-        )}
-      </Stack>
-    </Panel>
   );
 }

@@ -6,10 +6,10 @@ import { useRuleTypes } from "../../api/lookups";
 import { useAccess } from "../../session/permissions";
 import { Page, Panel } from "../../shared/layout";
 import { Empty, Loaded } from "../../shared/states";
-import { verbsFor } from "../CheckActions";
 import { checkPath } from "../paths";
 import { isArchived } from "../queries";
 import { ruleLabel, type Rule } from "../rules";
+import { verbsFor } from "../verbs";
 import { CheckForm } from "./CheckForm";
 import { loadStart, type Start } from "./start";
 

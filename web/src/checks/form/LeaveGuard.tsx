@@ -1,7 +1,7 @@
 import { Text } from "@mantine/core";
 import { useWindowEvent } from "@mantine/hooks";
 import { useBlocker } from "react-router";
-import { Ask } from "../../lists/Ask";
+import { Ask } from "../../shared/Ask";
 
 /** Asks before unsaved changes are lost. The way out after a save carries `saved` in its state. */
 export function LeaveGuard({ isDirty }: { isDirty: boolean }) {

@@ -3,6 +3,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
+import { MASK } from "../../anomalies/anomaly";
 import type { ApiError } from "../../api/client";
 import { useFields } from "../../api/lookups";
 import { useAction } from "../../api/query";
@@ -14,10 +15,10 @@ import { givenVariables } from "../Variables";
 import { save, useOpinion, validate } from "./calls";
 import type { Form } from "./context";
 import { bodyOf, changes, testOf, type Draft, type Setting } from "./draft";
-import { dryRun } from "./DryRun";
 import { localErrors, refusalErrors, type Errors } from "./errors";
 import { NO_FIELDS } from "./Properties";
 import type { Start } from "./start";
+import { dryRun } from "./trial";
 
 const LOCKED_KEYS = ["properties", "filter", "coverage", "anomaly_message_field"];
 
@@ -34,7 +35,7 @@ export function useEditing({ draft: first, stored, template }: Start, rules: Rul
   const rule = rules.find(({ name }) => name === draft.rule);
   const setting: Setting | undefined = rule && { rule, known: fields.data ?? NO_FIELDS, isTemplate };
   const isLocked = (template ?? stored?.template)?.template_locked === true;
-  const isMasked = stored?.inferred === true && Object.values<unknown>(stored.properties).includes("***");
+  const isMasked = stored?.inferred === true && Object.values<unknown>(stored.properties).includes(MASK);
 
   const place = {
     container_id: isTemplate ? undefined : draft.containerId,
@@ -89,9 +90,9 @@ export function useEditing({ draft: first, stored, template }: Start, rules: Rul
     onError: fail,
   });
 
-  function ifValid(errors: string[], go: () => void): void {
+  function ifValid(go: () => void): void {
     setRefusal(undefined);
-    if (errors.length > 0) fail();
+    if (Object.keys(local).length > 0) fail();
     else go();
   }
 
@@ -121,10 +122,10 @@ export function useEditing({ draft: first, stored, template }: Start, rules: Rul
     isMasked,
     isDirty: jsonText(draft) !== jsonText(first),
     saving,
-    save: (status?: "Active" | "Draft") => ifValid(Object.keys(local), () => saving.mutate(status)),
+    save: (status?: "Active" | "Draft") => ifValid(() => saving.mutate(status)),
     trial,
     isTrialStale: trial.data?.subject !== subject,
-    tryOut: () => ifValid(Object.keys(local), () => trial.mutate()),
+    tryOut: () => ifValid(() => trial.mutate()),
     run: { variableNames, variables, setVariables, limit, setLimit },
   };
 }

@@ -1,1 +1,0 @@
-import{Hn as e,Pn as t,Wn as n,Zt as r}from"./index-D1plmt43.js";var i=n(),a=t(t=>{let n=e([`Input`,`InputWrapper`,`TextInput`],null,t);return i.jsx(r,{component:`input`,...n,__staticSelector:`TextInput`})});a.classes=r.classes,a.displayName=`@mantine/core/TextInput`;export{a as t};

@@ -1,1 +1,0 @@
-import{Wn as e,a as t,c as n}from"./index-D1plmt43.js";var r=e();function i({time:e,never:i=`Never`}){return e?r.jsx(`time`,{dateTime:e,title:n(e),style:{whiteSpace:`nowrap`},children:t(e)}):i}export{i as t};

@@ -1,1 +1,0 @@
-import{Wn as e,Yt as t,_ as n}from"./index-D1plmt43.js";var r=e();function i(e,i){n.openConfirmModal({title:e.title,children:r.jsx(t,{size:`sm`,children:e.loss}),labels:{confirm:e.action,cancel:`Cancel`},confirmProps:{color:`red`},onConfirm:i})}export{i as t};

@@ -1,1 +1,0 @@
-import{Mr as e,Tr as t,W as n,nt as r}from"./index-D1plmt43.js";var i=e(t(),1);function a(){let e=r(),t=i.useRef(void 0);return i.useEffect(()=>()=>t.current?.(),[]),async r=>{n.removeQueries({type:`inactive`}),await n.refetchQueries({queryKey:[`datastores`]}),await new Promise(n=>{t.current=n,e(r,{replace:!0})})}}export{a as t};

@@ -98,6 +98,7 @@ test("a webhook is tested, and keeps its secret through an edit", async ({ page,
   const credentials: (string | undefined)[] = [];
   const receiver = createServer((request, response) => {
     credentials.push(request.headers.authorization);
+    response.statusCode = credentials.length > 2 ? 403 : 200;
     response.end();
   });
   await once(receiver.listen(0, "127.0.0.1"), "listening");
@@ -123,6 +124,13 @@ test("a webhook is tested, and keeps its secret through an edit", async ({ page,
     await page.getByRole("button", { name: "Save" }).click();
     await act("Fire it now");
     await expect.poll(() => credentials).toEqual(["Bearer hush", "Bearer hush"]);
+
+    await act("Fire it now");
+    await expect.poll(() => credentials).toHaveLength(3);
+    await act("See its history");
+    await expect(page.getByRole("row", { name: "Not delivered" }).getByText(/^The server answered 403/)).toBeVisible();
+    await page.getByRole("link", { name: "Only that of one flow. Show all" }).click();
+    await expect(page).toHaveURL(/history$/);
   } finally {
     receiver.close().closeAllConnections();
   }

@@ -46,5 +46,8 @@ test("what is not there says so", async ({ page, open, refusals }) => {
   await expect(page.getByText("No page has this address")).toBeVisible();
   refusals.add(404);
   await open("/datastores/999999");
-  await expect(page.getByRole("alert")).toContainText("Not found");
+  await expect(page.getByRole("heading", { name: "Not found" })).toBeVisible();
+  await expect(page.getByRole("main")).toContainText("Datastore id: 999999 not found");
+  await page.getByRole("link", { name: "Go to the overview" }).click();
+  await expect(page.getByRole("heading", { name: "Overview" })).toBeVisible();
 });

@@ -2,10 +2,12 @@ import { Badge, Table } from "@mantine/core";
 import { IconHistory } from "@tabler/icons-react";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { api, data } from "../api/client";
+import { To } from "../shared/links";
 import { usePage, useParam } from "../shared/params";
 import { Empty } from "../shared/states";
-import { Note, TablePanel } from "../shared/tables";
+import { Name, Note, TablePanel } from "../shared/tables";
 import { When } from "../shared/When";
+import { withoutActionIds } from "./flow";
 
 export function FlowHistory() {
   const [page] = usePage();
@@ -21,6 +23,13 @@ export function FlowHistory() {
     <TablePanel
       label="History"
       query={executions}
+      actions={
+        query.flow && (
+          <To to="/alerts/history" fz="sm">
+            Only that of one flow. Show all
+          </To>
+        )
+      }
       columns={["Flow", "Fired", "Result"]}
       empty={
         <Empty title="No flow has fired" icon={IconHistory}>
@@ -30,7 +39,7 @@ export function FlowHistory() {
       row={({ id, flow, start_time, end_time, result, message }) => (
         <Table.Tr key={id}>
           <Table.Td>
-            <span className="wrap">{flow.name}</span>
+            <Name>{flow.name}</Name>
           </Table.Td>
           <Table.Td>
             <When time={start_time} />
@@ -43,7 +52,7 @@ export function FlowHistory() {
             ) : (
               <Badge color="red">Not delivered</Badge>
             )}
-            <Note>{message}</Note>
+            <Note>{withoutActionIds(message)}</Note>
           </Table.Td>
         </Table.Tr>
       )}

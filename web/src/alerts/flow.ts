@@ -24,13 +24,20 @@ export const CHANNELS: Record<Schemas["Channel"], string> = {
   HttpAction: "HTTP action",
 };
 
-export type ActionValues = ReturnType<typeof actionValues>;
+const ACTION_ID = "action-";
+
+/** The server starts each error with the id of its action. Those that the form made up mean nothing to a reader. */
+export function withoutActionIds(errors: string | null | undefined): string | undefined {
+  return errors?.replaceAll(new RegExp(`${ACTION_ID}\\w+: `, "g"), "");
+}
+
+type ActionValues = ReturnType<typeof actionValues>;
 export type FlowValues = ReturnType<typeof flowValues>;
 
 export function actionValues(stored?: Schemas["Action"]) {
   const { url, emails, email_subject, severity } = stored?.parameters ?? {};
   return {
-    uuid: stored?.uuid ?? randomId("action-"),
+    uuid: stored?.uuid ?? randomId(ACTION_ID),
     /** The channel whose secret the server holds. */
     storedChannel: stored?.notification_type,
     notification_type: stored?.notification_type ?? "InApp",

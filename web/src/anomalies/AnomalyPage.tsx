@@ -9,7 +9,7 @@ import { ruleLabel } from "../checks/rules";
 import { History } from "../lists/History";
 import { useAccess } from "../session/permissions";
 import { Page, Panel } from "../shared/layout";
-import { Loaded } from "../shared/states";
+import { LoadedPage } from "../shared/LoadedPage";
 import { StatusBadge, type Anomaly, type Walk } from "./anomaly";
 import { Comments } from "./Comments";
 import { Details } from "./Details";
@@ -29,7 +29,7 @@ export function AnomalyPage() {
     placeholderData: (earlier, query) => (query?.queryKey[1] === id ? earlier : undefined),
   });
   return (
-    <Loaded query={anomaly}>
+    <LoadedPage query={anomaly}>
       {(anomaly) => (
         <Shown
           key={anomaly.id}
@@ -38,7 +38,7 @@ export function AnomalyPage() {
           onReveal={(on) => setRevealedId(on ? id : undefined)}
         />
       )}
-    </Loaded>
+    </LoadedPage>
   );
 }
 

@@ -9,6 +9,7 @@ import { History } from "../lists/History";
 import { useAccess } from "../session/permissions";
 import { FactList, type Fact } from "../shared/facts";
 import { Page, Panel } from "../shared/layout";
+import { LoadedPage } from "../shared/LoadedPage";
 import { useId } from "../shared/params";
 import { Loaded } from "../shared/states";
 import { Tags } from "../shared/tags";
@@ -33,9 +34,9 @@ export function CheckPage() {
   return (
     <Loaded query={rules}>
       {(rules) => (
-        <Loaded query={check}>
+        <LoadedPage query={check}>
           {(check) => <Shown key={check.id} check={check} rule={rules.find(({ name }) => name === check.rule_type)!} />}
-        </Loaded>
+        </LoadedPage>
       )}
     </Loaded>
   );

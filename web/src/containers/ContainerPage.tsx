@@ -20,6 +20,7 @@ import { Facts } from "../shared/facts";
 import { count, percent } from "../shared/format";
 import { Page, Panel } from "../shared/layout";
 import { LinkTabs } from "../shared/links";
+import { LoadedPage } from "../shared/LoadedPage";
 import { useId } from "../shared/params";
 import { Empty, Loaded } from "../shared/states";
 import { Tags } from "../shared/tags";
@@ -34,7 +35,9 @@ interface Props {
 
 export function ContainerPage() {
   return (
-    <Loaded query={useContainer(useId())}>{(container) => <Details key={container.id} container={container} />}</Loaded>
+    <LoadedPage query={useContainer(useId())}>
+      {(container) => <Details key={container.id} container={container} />}
+    </LoadedPage>
   );
 }
 

@@ -8,8 +8,9 @@ import { useAction } from "../api/query";
 import { useAccess } from "../session/permissions";
 import { byLabel, Form, useRefusal } from "../shared/form";
 import { Page, Panel } from "../shared/layout";
+import { LoadedPage } from "../shared/LoadedPage";
 import { useId } from "../shared/params";
-import { Failure, Loaded } from "../shared/states";
+import { Failure } from "../shared/states";
 import { definitionBody, DefinitionInputs, definitionValues } from "./definition";
 
 const COMPUTED = {
@@ -21,7 +22,7 @@ const COMPUTED = {
 export function NewContainerPage() {
   const { can } = useAccess();
   return (
-    <Loaded query={useDatastore(useId())}>
+    <LoadedPage query={useDatastore(useId())}>
       {(datastore) => (
         <Page
           title="New container"
@@ -39,7 +40,7 @@ export function NewContainerPage() {
           )}
         </Page>
       )}
-    </Loaded>
+    </LoadedPage>
   );
 }
 

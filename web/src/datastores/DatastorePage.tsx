@@ -17,8 +17,9 @@ import { ScorePanel } from "../scores/ScorePanel";
 import { useAccess } from "../session/permissions";
 import { Page, Panel } from "../shared/layout";
 import { LinkTabs } from "../shared/links";
+import { LoadedPage } from "../shared/LoadedPage";
 import { useId } from "../shared/params";
-import { Empty, Loaded } from "../shared/states";
+import { Empty } from "../shared/states";
 import { Tags } from "../shared/tags";
 import { ContainerTable } from "./ContainerTable";
 import { DatastoreSettings } from "./DatastoreSettings";
@@ -29,7 +30,9 @@ type Datastore = Schemas["Datastore"];
 
 export function DatastorePage() {
   return (
-    <Loaded query={useDatastore(useId())}>{(datastore) => <Details key={datastore.id} datastore={datastore} />}</Loaded>
+    <LoadedPage query={useDatastore(useId())}>
+      {(datastore) => <Details key={datastore.id} datastore={datastore} />}
+    </LoadedPage>
   );
 }
 

@@ -11,6 +11,7 @@ import { ScorePanel } from "../scores/ScorePanel";
 import { Facts } from "../shared/facts";
 import { Page, Panel } from "../shared/layout";
 import { LinkTabs } from "../shared/links";
+import { LoadedPage } from "../shared/LoadedPage";
 import { useId } from "../shared/params";
 import { Loaded } from "../shared/states";
 import { Tags } from "../shared/tags";
@@ -39,7 +40,7 @@ export function FieldPage() {
   });
   const fields = useFields(field.data?.container_id);
   return (
-    <Loaded query={field}>
+    <LoadedPage query={field}>
       {(shown) => (
         <Loaded query={fields}>
           {(all) => (
@@ -52,7 +53,7 @@ export function FieldPage() {
           )}
         </Loaded>
       )}
-    </Loaded>
+    </LoadedPage>
   );
 }
 

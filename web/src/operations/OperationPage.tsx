@@ -7,6 +7,7 @@ import { Facts } from "../shared/facts";
 import { capitalized, count, dateTime, duration } from "../shared/format";
 import { Page, Panel } from "../shared/layout";
 import { To } from "../shared/links";
+import { LoadedPage } from "../shared/LoadedPage";
 import { pageOf, useId, usePage } from "../shared/params";
 import { Loaded } from "../shared/states";
 import { DataTable, Note } from "../shared/tables";
@@ -22,7 +23,7 @@ export function OperationPage() {
   const id = useId();
   const live = useUnfinished().find((operation) => operation.id === id);
   const stored = useOperation(id);
-  return <Loaded query={stored}>{(operation) => <Details operation={live ?? operation} />}</Loaded>;
+  return <LoadedPage query={stored}>{(operation) => <Details operation={live ?? operation} />}</LoadedPage>;
 }
 
 /** The settings that limit what was read or change what was stored. */

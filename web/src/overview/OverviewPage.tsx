@@ -3,7 +3,6 @@ import { IconDatabase, IconPlus } from "@tabler/icons-react";
 import { Link } from "react-router";
 import type { Schemas } from "../api/client";
 import { useDatastores } from "../api/lookups";
-import { SOURCE_TYPES } from "../connections/types";
 import { Running } from "../operations/Running";
 import { useAccess } from "../session/permissions";
 import { capitalized, plural } from "../shared/format";
@@ -67,7 +66,7 @@ function Row({ datastore }: { datastore: Schemas["Datastore"] }) {
           {datastore.name}
         </To>
         <Note>
-          {SOURCE_TYPES[datastore.type]} · {plural(metrics.containers, "container")} · {plural(metrics.records, "row")}
+          {plural(metrics.containers, "container")} · {plural(metrics.records, "row")}
         </Note>
       </Table.Td>
       <HealthCells

@@ -1,25 +1,12 @@
 import { Button } from "@mantine/core";
-import { IconAlertTriangle, IconMapOff } from "@tabler/icons-react";
-import { Link, useRouteError } from "react-router";
+import { IconAlertTriangle } from "@tabler/icons-react";
+import { useRouteError } from "react-router";
 import { Page, Panel } from "../shared/layout";
+import { NotFound } from "../shared/LoadedPage";
 import { Empty } from "../shared/states";
 
 export function NoSuchPage() {
-  return (
-    <Page title="Not found">
-      <Panel>
-        <Empty
-          title="No page has this address"
-          icon={IconMapOff}
-          action={
-            <Button component={Link} to="/">
-              Go to the overview
-            </Button>
-          }
-        />
-      </Panel>
-    </Page>
-  );
+  return <NotFound title="No page has this address" />;
 }
 
 export function Crash() {

@@ -8,7 +8,7 @@ import type { Schemas } from "../../src/api/client";
 import { Server, type Client } from "./server";
 
 export { expect };
-export { write, type Client, type Datastore, type Files, type Server } from "./server";
+export { write, type Client, type Datastore, type Server } from "./server";
 
 /** If any page took this for HTML, it would open a dialog or breach the policy, and its text would be gone. */
 export const MARKUP = "<img src=x onerror=alert(1)>";

@@ -17,8 +17,9 @@ function useColumns(records: MarkedRecord[], isAcross: boolean): [names: string[
   const all = useMemo(() => [...new Set(records.flatMap((record) => [...record.cells.keys()]))], [records]);
   if (!isAcross && all.length <= MOST_COLUMNS) return [all, null];
   const offending = all.filter((name) => records.some(({ cells, leadsToMark }) => leadsToMark.has(cells.get(name)!)));
-  const ordered = [...new Set([...all.slice(0, 1), ...offending, ...all])];
-  const names = showsAll ? ordered : ordered.slice(0, Math.max(MOST_COLUMNS, offending.length + 1));
+  // In a comparison of containers, that name follows the row's status.
+  const ordered = [...new Set([...all.slice(0, all[0] === "_status" ? 2 : 1), ...offending, ...all])];
+  const names = showsAll ? ordered : ordered.slice(0, Math.max(MOST_COLUMNS, offending.length + 2));
   const button = names.length < all.length && (
     <Button size="compact-sm" variant="subtle" m="xs" onClick={() => setShowsAll(true)}>
       Show all {count(all.length)} columns

@@ -5,6 +5,7 @@ import { Link, useParams, useSearchParams } from "react-router";
 import { useRuleTypes } from "../../api/lookups";
 import { useAccess } from "../../session/permissions";
 import { Page, Panel } from "../../shared/layout";
+import { LoadedPage } from "../../shared/LoadedPage";
 import { Empty, Loaded } from "../../shared/states";
 import { checkPath } from "../paths";
 import { isArchived } from "../queries";
@@ -36,7 +37,7 @@ function FormPage({ isTemplate }: { isTemplate: boolean }) {
   return (
     <Loaded query={rules}>
       {(rules) => (
-        <Loaded query={start}>
+        <LoadedPage query={start}>
           {(start) => (
             <Allowed
               key={key.join()}
@@ -45,7 +46,7 @@ function FormPage({ isTemplate }: { isTemplate: boolean }) {
               isTemplate={start.stored?.is_template ?? isTemplate}
             />
           )}
-        </Loaded>
+        </LoadedPage>
       )}
     </Loaded>
   );

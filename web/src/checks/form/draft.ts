@@ -80,7 +80,7 @@ export interface Setting {
   isTemplate: boolean;
 }
 
-export function chosenFields(draft: Draft, { known }: Setting): Field[] {
+function chosenFields(draft: Draft, { known }: Setting): Field[] {
   return known.filter((field) => draft.fields.includes(field.source_name));
 }
 

@@ -1,1 +1,0 @@
-import{x as e}from"./index-BKpsjmdL.js";var t=e(`outline`,`chevron-right`,`ChevronRight`,[[`path`,{d:`M9 6l6 6l-6 6`,key:`svg-0`}]]);export{t};

@@ -1,1 +1,0 @@
-import{Ht as e,In as t,Pn as n,Tn as r}from"./index-BKpsjmdL.js";var i=t(),a=r(t=>{let r=n([`Input`,`InputWrapper`,`TextInput`],null,t);return i.jsx(e,{component:`input`,...r,__staticSelector:`TextInput`})});a.classes=e.classes,a.displayName=`@mantine/core/TextInput`;export{a as t};

@@ -1,0 +1,1 @@
+import{En as e,Fn as t,Ln as n,Ut as r}from"./index-DTNUyzzC.js";var i=n(),a=e(e=>{let n=t([`Input`,`InputWrapper`,`TextInput`],null,e);return i.jsx(r,{component:`input`,...n,__staticSelector:`TextInput`})});a.classes=r.classes,a.displayName=`@mantine/core/TextInput`;export{a as t};

@@ -1,0 +1,1 @@
+import{i as e,t}from"./format-CGPji1Ep.js";import{Ln as n}from"./index-DTNUyzzC.js";var r=n();function i({time:n}){return n?r.jsx(`time`,{dateTime:n,title:e(n),style:{whiteSpace:`nowrap`},children:t(n)}):`Never`}export{i as t};

@@ -1,1 +1,0 @@
-import{i as e,t}from"./format-CGPji1Ep.js";import{In as n}from"./index-BKpsjmdL.js";var r=n();function i({time:n}){return n?r.jsx(`time`,{dateTime:n,title:e(n),style:{whiteSpace:`nowrap`},children:t(n)}):`Never`}export{i as t};

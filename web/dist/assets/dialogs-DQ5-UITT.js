@@ -1,0 +1,1 @@
+import{Ln as e,Vt as t,c as n}from"./index-DTNUyzzC.js";var r=e();function i(e,t){n.open({title:e,children:t,size:`lg`,closeOnClickOutside:!1})}function a(){n.closeAll()}function o(e,i){n.openConfirmModal({title:e.title,children:r.jsx(t,{size:`sm`,children:e.loss}),labels:{confirm:e.action,cancel:`Cancel`},confirmProps:{color:`red`},onConfirm:i})}export{o as n,i as r,a as t};

@@ -1,1 +1,0 @@
-import{Bt as e,In as t,s as n}from"./index-BKpsjmdL.js";var r=t();function i(e,t){n.open({title:e,children:t,size:`lg`,closeOnClickOutside:!1})}function a(){n.closeAll()}function o(t,i){n.openConfirmModal({title:t.title,children:r.jsx(e,{size:`sm`,children:t.loss}),labels:{confirm:t.action,cancel:`Cancel`},confirmProps:{color:`red`},onConfirm:i})}export{o as n,i as r,a as t};

@@ -1,1 +1,0 @@
-import{F as e,J as t,Tr as n,vr as r}from"./index-BKpsjmdL.js";var i=n(r(),1);function a(){let n=t(),r=i.useRef(void 0);return i.useEffect(()=>()=>r.current?.(),[]),async t=>{e.removeQueries({type:`inactive`}),await e.refetchQueries({queryKey:[`datastores`]}),await new Promise(e=>{r.current=e,n(t,{replace:!0})})}}export{a as t};

@@ -1,0 +1,1 @@
+import{Er as e,I as t,Y as n,yr as r}from"./index-DTNUyzzC.js";var i=e(r(),1);function a(){let e=n(),r=i.useRef(void 0);return i.useEffect(()=>()=>r.current?.(),[]),async n=>{t.removeQueries({type:`inactive`}),await t.refetchQueries({queryKey:[`datastores`]}),await new Promise(t=>{r.current=t,e(n,{replace:!0})})}}export{a as t};

@@ -1,0 +1,1 @@
+import{a as e}from"./paths-Bz7tMCKu.js";function t(t,{can:n,is:r}){let i=t.container?.datastore_id,a=t.is_template?r(`Manager`):n(`Author`,i),o=!t.is_template&&n(`Drafter`,i),s=!e(t)&&(a||o&&t.status===`Draft`),c={edit:s,activate:a&&t.status!==`Active`,draft:o&&(e(t)||a&&t.status===`Active`),tag:s,archive:a&&!e(t),delete:a};return Object.keys(c).filter(e=>c[e])}export{t};

@@ -155,3 +155,18 @@ fn what_is_edited_or_deleted_during_a_scan_gets_no_result_from_it() {
     assert_eq!(server.wait(scan)["verdict"], "incomplete");
     assert_eq!(server.sql("SELECT count(*) FROM anomalies"), ["0"]);
 }
+
+#[test]
+fn a_client_that_polls_without_a_pause_sees_a_running_operation_and_then_its_end() {
+    let server = Server::start();
+    let (datastore, container) = two_bad_rows(&server);
+    let held = server.hold_container(container);
+    let scan = datastore.start("scan", json!({}));
+    server.wait_until_stalled(1);
+    assert!((0..5).all(|_| result(&server, scan) == "running"));
+
+    drop(held);
+    let mut answers = std::iter::repeat_with(|| server.get(&format!("/operations/{scan}"))).take(10_000);
+    let ended = answers.find(|operation| !operation["end_time"].is_null()).unwrap();
+    assert_eq!((&ended["result"], &ended["status"]["anomalies_identified"]), (&json!("success"), &json!(2)));
+}

@@ -64,13 +64,16 @@ pub struct AppConfig {
 
 /// What every handler can ask for.
 #[derive(Clone)]
-struct App(Arc<AppConfig>);
+struct App {
+    config: Arc<AppConfig>,
+    polls: Arc<operations::Polls>,
+}
 
 impl Deref for App {
     type Target = AppConfig;
 
     fn deref(&self) -> &AppConfig {
-        &self.0
+        &self.config
     }
 }
 
@@ -125,7 +128,7 @@ fn protected_routes() -> Routes {
 
 /// Every route, under `/api` and without it, the reference page and the web UI.
 pub fn router(config: AppConfig) -> Router {
-    let app = App(Arc::new(config));
+    let app = App { config: Arc::new(config), polls: Arc::default() };
     let protected = Router::from(protected_routes())
         .route_layer(from_fn(retry::after_deadlock))
         .route_layer(from_fn_with_state(app.clone(), auth::authenticate));

@@ -89,8 +89,10 @@ impl Leaf {
             let inside = offsets[0] as usize..offsets[list.len()] as usize;
             let mut parent = 0;
             for entry in marks.set_indices().filter(|entry| inside.contains(entry)) {
-                while offsets[parent + 1] as usize <= entry {
-                    parent += 1;
+                // Marks are either far apart, or in one list after another.
+                parent += usize::from(offsets[parent + 1] as usize <= entry);
+                if offsets[parent + 1] as usize <= entry {
+                    parent += offsets[parent + 1..].partition_point(|&offset| offset as usize <= entry);
                 }
                 parents.set_bit(parent, list.is_valid(parent));
             }
@@ -109,10 +111,15 @@ pub(crate) fn by_key(entries: &BooleanBuffer, keys: &[i32]) -> BooleanBuffer {
     let mut marks = vec![0_u8; entries.len() + 1];
     entries.set_indices().for_each(|entry| marks[entry] = 1);
     let mark = |key: i32| marks[(key as u32 as usize).min(entries.len())];
+    let first = entries.set_indices().next().unwrap_or(0) as i32;
+    let last = marks.iter().rposition(|&mark| mark == 1).unwrap_or(0) as i32;
     // Nearly every run of keys has no mark, which is cheaper to see than where they are.
-    let word = |run: &[i32]| match run.iter().fold(0, |any, &key| any | mark(key)) {
-        0 => 0,
-        _ => run.iter().rfold(0, |word, &key| word << 1 | u64::from(mark(key))),
+    let word = |run: &[i32]| {
+        let is_near = run.iter().fold(false, |any, &key| any | ((key >= first) & (key <= last)));
+        match is_near && run.iter().fold(0, |any, &key| any | mark(key)) != 0 {
+            true => run.iter().rfold(0, |word, &key| word << 1 | u64::from(mark(key))),
+            false => 0,
+        }
     };
     BooleanBuffer::new(keys.chunks(64).map(word).collect::<Vec<u64>>().into(), 0, keys.len())
 }

@@ -56,7 +56,7 @@ fn give_way() {
     #[cfg(target_os = "linux")]
     // SAFETY: the call takes no pointer.
     unsafe {
-        nix::libc::nice(5);
+        nix::libc::nice(10);
     }
 }
 

@@ -41,6 +41,7 @@ use sqlx::pool::PoolConnection;
 pub use sqlx::postgres::PgConnectOptions;
 use sqlx::postgres::PgPoolOptions;
 use sqlx::{ConnectOptions, Connection, PgPool, Postgres};
+use tokio::sync::watch;
 
 pub use crate::error::{Error, Refusal, Result};
 pub use crate::key::Key;
@@ -61,6 +62,8 @@ pub struct Store {
     pool: PgPool,
     key: Key,
     lease: Duration,
+    /// Marked at each change to the queue. False while no worker of this process listens for them.
+    queue_news: watch::Sender<bool>,
 }
 
 impl Store {
@@ -84,7 +87,7 @@ impl Store {
             })
         });
         let options = options.application_name(&presence::application_name()).disable_statement_logging();
-        Ok(Self { pool: pool.connect_with(options).await?, key, lease: LEASE })
+        Ok(Self { pool: pool.connect_with(options).await?, key, lease: LEASE, queue_news: watch::Sender::new(false) })
     }
 
     /// How long a process may be silent before others take over its work.

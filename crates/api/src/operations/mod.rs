@@ -1,12 +1,14 @@
 mod body;
+mod polls;
 pub mod remarks;
 pub mod schedules;
 
 use axum::response::NoContent;
 use body::RunBody;
 pub use body::record_limit;
+pub use polls::Polls;
 use store::containers::{self, ContainerFilter};
-use store::operations::{self, ContainerScan, Operation, OperationFilter};
+use store::operations::{self, ContainerScan, Operation, OperationFilter, OperationResult};
 use store::people::Permission;
 use store::profiles::{self, RunFilter};
 use store::queue::{self, Job, NewOperation};
@@ -63,11 +65,12 @@ async fn require_room(app: &App, tx: &mut Transaction, datastore_id: i64) -> Api
 }
 
 /// Queues what the request itself asks for, and answers with it.
-async fn start(app: &App, mut tx: Transaction, new: NewOperation) -> ApiResult<Json<Operation>> {
+async fn start(app: &App, caller: &Caller, mut tx: Transaction, new: NewOperation) -> ApiResult<Json<Operation>> {
     require_room(app, &mut tx, new.datastore_id).await?;
     let id = queue::enqueue(&mut tx, new).await?;
     let operation = store::get(&mut tx, id).await?;
     store::commit(tx).await?;
+    app.polls.note_answer(caller.id(), id);
     Ok(Json(operation))
 }
 
@@ -116,7 +119,7 @@ async fn run(app: App, caller: Caller, Json(body): Json<RunBody>) -> ApiResult<J
         job @ Job::Sync(_) => new_operation(&caller, datastore_id, job, Vec::new()),
         job => NewOperation { container_tags: tags, ..new_operation(&caller, datastore_id, job, ids?) },
     };
-    start(&app, tx, new).await
+    start(&app, &caller, tx, new).await
 }
 
 /// List operations
@@ -139,10 +142,20 @@ async fn find(db: &mut Db, caller: &Caller, id: i64, permission: Permission) -> 
 }
 
 /// Get an operation
+///
+/// Asked again within 50 ms about a running operation, it answers when that ends, or after 100 ms.
 #[utoipa::path(get, path = "/operations/{id}", responses((status = 200, body = Operation)))]
 async fn get(app: App, caller: Caller, Path(id): Path<i64>) -> ApiResult<Json<Operation>> {
+    let change = queue::next_change(&app.runner.store).filter(|_| app.polls.is_eager(caller.id(), id));
     let mut db = app.db().await?;
-    let operation = find(&mut db, &caller, id, Permission::Reporter).await?;
+    let mut operation = find(&mut db, &caller, id, Permission::Reporter).await?;
+    if let Some(change) = change.filter(|_| operation.result == OperationResult::Running) {
+        drop(db);
+        tokio::time::timeout(polls::HELD, change).await.unwrap_or(());
+        db = app.db().await?;
+        operation = find(&mut db, &caller, id, Permission::Reporter).await?;
+    }
+    app.polls.note_answer(caller.id(), id);
     remarks::shown(&mut db, &caller, operation).await
 }
 
@@ -166,7 +179,7 @@ async fn rerun(app: App, caller: Caller, Path(id): Path<i64>) -> ApiResult<Json<
         container_tags: old.tags,
         ..new_operation(&caller, old.datastore.id, old.job, old.container_ids)
     };
-    start(&app, tx, new).await
+    start(&app, &caller, tx, new).await
 }
 
 /// Resume a failed or aborted operation, for the containers that it did not finish

@@ -25,6 +25,9 @@ pub async fn page<T: Remarked>(db: &mut Db, caller: &Caller, mut page: Page<T>) 
 }
 
 async fn hide<T: Remarked>(db: &mut Db, caller: &Caller, runs: &mut [T]) -> ApiResult<()> {
+    if runs.iter_mut().flat_map(T::remarks).all(|remark| remark.is_none()) {
+        return Ok(());
+    }
     let remarks = Remarks::load(db, &runs.iter().flat_map(T::container_ids).collect::<Vec<_>>()).await?;
     for run in runs {
         remarks.hide(caller, &run.container_ids(), run.remarks().into_iter().flatten());

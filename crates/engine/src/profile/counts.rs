@@ -59,14 +59,18 @@ impl Sieve {
         (f64::from(self.ceiling) + 1.0) / (f64::from(u32::MAX) + 1.0)
     }
 
-    /// Whether so many values are at least half of its limit, and surely stand for too many to count exactly.
     pub fn is_full_enough(self, kept: usize) -> bool {
-        self.is_exact() || (2 * kept >= self.limit() && kept as f64 / self.share() > 1.02 * self.room as f64)
+        self.is_exact() || is_full_enough(kept, self.limit(), self.share(), self.room)
     }
 
     fn limit(self) -> usize {
         if self.is_exact() { self.room } else { self.room.min(SAMPLED_VALUES) }
     }
+}
+
+/// Whether what is kept of a `share` is at least half of its `limit`, and surely stands for more than `room`.
+pub fn is_full_enough(kept: usize, limit: usize, share: f64, room: usize) -> bool {
+    2 * kept >= limit && kept as f64 / share > 1.02 * room as f64
 }
 
 /// A counter with keys of any type, for sharing out memory.
@@ -143,8 +147,13 @@ impl<K: Key> Counts<K> {
         self.add_all(other.table.into_iter());
     }
 
+    /// In no order.
+    pub fn entries(&self) -> impl Iterator<Item = (K, u64)> {
+        self.table.iter().copied()
+    }
+
     pub fn sorted(&self) -> Vec<(K, u64)> {
-        let mut entries: Vec<_> = self.table.iter().copied().collect();
+        let mut entries: Vec<_> = self.entries().collect();
         entries.sort_unstable();
         entries
     }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::counts::is_full_enough;
 use super::identity::mix;
 
 const MOST_ROWS: usize = 100_000;
@@ -45,8 +46,7 @@ impl Sample {
     }
 
     pub fn is_full_enough(&self) -> bool {
-        self.ceiling == u64::MAX
-            || (2 * self.rows() >= self.room && self.rows() as f64 / self.share() > 1.02 * self.room as f64)
+        self.ceiling == u64::MAX || is_full_enough(self.rows(), self.room, self.share(), self.room)
     }
 
     fn share(&self) -> f64 {
@@ -110,8 +110,22 @@ impl Sample {
     pub fn lower_ceiling(&mut self, ceiling: u64) {
         if ceiling < self.ceiling {
             self.ceiling = ceiling;
-            self.pick(&(0..self.rows()).filter(|&row| self.tickets[row] <= ceiling).collect::<Vec<_>>());
+            let winners: Vec<_> = (0..self.rows()).filter(|&row| self.tickets[row] <= ceiling).collect();
+            if winners.len() < self.rows() {
+                self.keep(&winners);
+            }
         }
+    }
+
+    /// Like [`Self::pick`] for ascending rows, which can move within their columns.
+    fn keep(&mut self, rows: &[usize]) {
+        fn of<T: Copy>(column: &mut Vec<T>, rows: &[usize]) {
+            rows.iter().enumerate().for_each(|(place, &row)| column[place] = column[row]);
+            column.truncate(rows.len());
+        }
+        of(&mut self.tickets, rows);
+        of(&mut self.files, rows);
+        self.columns.iter_mut().for_each(|column| of(column, rows));
     }
 
     fn pick(&mut self, rows: &[usize]) {

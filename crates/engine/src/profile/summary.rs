@@ -5,9 +5,9 @@ use model::{DataType, FieldType};
 use serde_json::Number;
 use sources::parse;
 
-use super::counts::Counter;
+use super::counts::{Counter, Counts, Key};
 use super::decode;
-use super::distribution::{Distinct, Frequencies, Ranks};
+use super::distribution::{Cells, Distinct, Frequencies, Ranks};
 use super::moments::Moments;
 use super::numbers::{Floats, Whole, Wholes};
 use super::tally::{Tally, Values};
@@ -60,18 +60,16 @@ impl Summary {
             misfits: tally.misfit_count,
             ..Self::default()
         };
+        let cells = &Cells::new(cells);
         let frequencies = match &tally.values {
-            Values::Wholes(wholes) => summary.take_wholes(wholes, tally.typed, data_type, most_listed),
-            Values::WideDecimals(wholes) => summary.take_wholes(wholes, tally.typed, data_type, most_listed),
-            Values::Floats(floats) => summary.take_floats(floats, tally.typed, data_type, most_listed),
+            Values::Wholes(wholes) => summary.take_wholes(wholes, tally.typed, data_type, cells, most_listed),
+            Values::WideDecimals(wholes) => summary.take_wholes(wholes, tally.typed, data_type, cells, most_listed),
+            Values::Floats(floats) => summary.take_floats(floats, tally.typed, data_type, cells, most_listed),
             Values::Texts(texts) => summary.take_texts(texts, data_type),
-            Values::Nested(counts) => Frequencies::of(&counts.sorted(), counts.sieve()),
+            Values::Nested(counts) => Frequencies::of(counts),
             Values::Skipped => return summary,
         };
-        if let Some(magnitudes) = summary.magnitudes.as_mut().filter(|_| !frequencies.is_exact() && !cells.is_empty()) {
-            magnitudes.ranks = Ranks::new(cells.iter().map(|&cell| (cell, 1)));
-        }
-        let of_misfits = Frequencies::of(&tally.misfits.counts.sorted(), tally.misfits.counts.sieve());
+        let of_misfits = Frequencies::of(&tally.misfits.counts);
         summary.distinct = Some(Distinct::of(&[frequencies, of_misfits], summary.present, cells));
         summary.examples.extend(tally.misfits.examples());
         summary.examples.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
@@ -87,10 +85,17 @@ impl Summary {
         self.distinct.filter(|all| all.exact && all.count == self.examples.len() as u64).map(|_| &self.examples[..])
     }
 
-    fn take_wholes<K: Whole>(&mut self, wholes: &Wholes<K>, count: u64, of: &DataType, most: usize) -> Frequencies {
-        let entries = wholes.counts.sorted();
-        if entries.len() <= most {
-            self.examples = entries.iter().map(|&(key, n)| (decode::value(key.into(), of).to_string(), n)).collect();
+    fn take_wholes<K: Whole>(
+        &mut self,
+        wholes: &Wholes<K>,
+        count: u64,
+        of: &DataType,
+        cells: &Cells,
+        most: usize,
+    ) -> Frequencies {
+        if wholes.counts.kept() <= most {
+            let entries = wholes.counts.sorted().into_iter();
+            self.examples = entries.map(|(key, n)| (decode::value(key.into(), of).to_string(), n)).collect();
         }
         if let Some((least, greatest)) = wholes.extremes.0.filter(|_| *of != DataType::Boolean) {
             let sum = decode::json(wholes.sum(), of).filter(|_| of.field_type().is_number());
@@ -101,17 +106,17 @@ impl Summary {
                 sum,
                 std_dev: wholes.moments.std_dev() * decode::magnitude(1, of),
                 moments: wholes.moments,
-                ranks: Ranks::new(entries.iter().map(|&(key, n)| (decode::magnitude(key.into(), of), n))),
+                ranks: ranks(&wholes.counts, |key| decode::magnitude(key.into(), of), cells),
             });
         }
-        Frequencies::of(&entries, wholes.counts.sieve())
+        Frequencies::of(&wholes.counts)
     }
 
-    fn take_floats(&mut self, floats: &Floats, count: u64, of: &DataType, most: usize) -> Frequencies {
-        let entries = floats.counts.sorted();
-        let mut values: Vec<_> = entries.iter().map(|&(key, n)| (f64::from_bits(key as u64), n)).collect();
-        values.sort_by(|a, b| a.0.total_cmp(&b.0));
-        if values.len() <= most {
+    fn take_floats(&mut self, floats: &Floats, count: u64, of: &DataType, cells: &Cells, most: usize) -> Frequencies {
+        let float = |key: i64| f64::from_bits(key as u64);
+        if floats.counts.kept() <= most {
+            let mut values: Vec<_> = floats.counts.entries().map(|(key, n)| (float(key), n)).collect();
+            values.sort_by(|a, b| a.0.total_cmp(&b.0));
             let shown =
                 |value| if *of == DataType::Float32 { Value::Float(value as f32) } else { Value::Double(value) };
             self.examples = values.iter().map(|&(value, n)| (shown(value).to_string(), n)).collect();
@@ -124,9 +129,9 @@ impl Summary {
             mean: Some(floats.sum() / (count - floats.non_finite) as f64),
             std_dev: floats.moments.std_dev(),
             moments: floats.moments,
-            ranks: Ranks::new(values),
+            ranks: ranks(&floats.counts, float, cells),
         });
-        Frequencies::of(&entries, floats.counts.sieve())
+        Frequencies::of(&floats.counts)
     }
 
     fn take_texts(&mut self, texts: &Texts, of: &DataType) -> Frequencies {
@@ -135,7 +140,7 @@ impl Summary {
         if let Some(parsed) = &texts.parsed {
             self.take_parsed(parsed);
         }
-        Frequencies::of(&texts.counts.sorted(), texts.counts.sieve())
+        Frequencies::of(&texts.counts)
     }
 
     fn take_parsed(&mut self, parsed: &Parsed) {
@@ -166,5 +171,13 @@ impl Summary {
         };
         let ranks = Ranks::new(self.examples.iter().filter_map(|(text, count)| Some((magnitude(text)?, *count))));
         self.magnitudes = range.map(|(min, max)| Magnitudes { min, max, ranks, ..Magnitudes::default() });
+    }
+}
+
+/// From the counts if they are whole, and else from the sampled rows if there are any.
+fn ranks<K: Key>(counts: &Counts<K>, magnitude: impl Fn(K) -> f64, cells: &Cells) -> Ranks {
+    match counts.sieve().is_exact() || cells.is_empty() {
+        true => Ranks::new(counts.entries().map(|(key, count)| (magnitude(key), count))),
+        false => Ranks::of_sample(cells),
     }
 }

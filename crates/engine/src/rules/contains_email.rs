@@ -1,6 +1,7 @@
 use super::shared::each_value::Words;
 use super::shared::patterns::{CONTAINS, contains_by};
 use crate::check::Rule;
+use crate::values::Screen;
 
 pub(super) const RULE: Rule = Rule {
     name: "containsEmail",
@@ -11,6 +12,7 @@ pub(super) const RULE: Rule = Rule {
     build: |check| {
         contains_by(
             check,
+            Some(Screen::Email),
             has_address,
             Words {
                 meaning: "contains an email address",

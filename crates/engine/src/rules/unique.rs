@@ -1,9 +1,9 @@
 use std::hash::BuildHasher;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use arrow::array::{Array, ArrayRef, AsArray};
-use arrow::buffer::BooleanBuffer;
+use arrow::array::{Array, ArrayRef, AsArray, Int32Array};
+use arrow::buffer::{BooleanBuffer, ScalarBuffer};
 use arrow::datatypes::UInt64Type;
 use async_trait::async_trait;
 use datafusion::logical_expr::ident;
@@ -117,10 +117,13 @@ impl RowTest for WithinArray {
         vec![self.0.clone()]
     }
 
-    fn failures(&self, rows: &Rows, _: &mut Memo) -> Result<BooleanBuffer> {
+    fn failures(&self, rows: &Rows, memo: &mut Memo) -> Result<BooleanBuffer> {
         let leaf = rows.leaf(&self.0)?;
-        let hashes = hashes(&leaf.values);
-        let longest = (0..rows.len()).map(|row| leaf.span(row..row + 1).len()).max().unwrap_or(0);
+        let hashes = distinct_keys(&leaf.values, memo).unwrap_or_else(|| hashes(&leaf.values).into());
+        let longest = match &leaf.lists[..] {
+            [list] => list.offsets().windows(2).fold(0, |most, ends| most.max(ends[1] - ends[0])) as usize,
+            _ => (0..rows.len()).map(|row| leaf.span(row..row + 1).len()).max().unwrap_or(0),
+        };
         let suspects = leaf.rows_holding(seen_within(&hashes, longest), leaf.lists.len());
         let fails = |&row: &usize| {
             let span = leaf.span(row..row + 1);
@@ -144,20 +147,28 @@ impl RowTest for WithinArray {
     }
 }
 
+/// A dictionary's keys serve as hashes if no two of its entries are equal, which the memo then holds as one bit.
+fn distinct_keys(values: &ArrayRef, memo: &mut Memo) -> Option<ScalarBuffer<i32>> {
+    let dictionary = values.as_dictionary_opt().filter(|_| values.logical_null_count() == 0)?;
+    let (keys, entries): (&Int32Array, _) = (dictionary.keys(), dictionary.values());
+    if !memo.as_ref().is_some_and(|(known, _)| known.to_data().ptr_eq(&entries.to_data())) {
+        let texts = entries.as_string_opt::<i32>().filter(|texts| texts.len() <= 16 * keys.len())?;
+        let distinct = texts.iter().collect::<foldhash::HashSet<_>>().len() == texts.len();
+        *memo = Some((entries.clone(), Arc::new(BooleanBuffer::from(vec![distinct]))));
+    }
+    memo.as_ref()?.1.value(0).then(|| keys.values().clone())
+}
+
 /// Equal for equal values.
-fn hashes(values: &ArrayRef) -> Vec<u64> {
+fn hashes(values: &ArrayRef) -> Vec<i32> {
     let (hasher, mut key) = (FixedState::default(), Vec::new());
     match Strings::of(values).filter(|_| values.logical_null_count() == 0) {
-        Some(Strings::Dictionary { keys, values: entries }) if entries.len() < keys.len() => {
-            let entries: Vec<_> = entries.iter().map(|text| hasher.hash_one(text)).collect();
-            keys.iter().map(|&key| entries[key as usize]).collect()
-        }
-        Some(texts) => (0..values.len()).map(|index| hasher.hash_one(texts.get(index))).collect(),
+        Some(texts) => (0..values.len()).map(|index| hasher.hash_one(texts.get(index)) as i32).collect(),
         None => {
             let hash = |index| {
                 key.clear();
                 KeyForm::Native.write(&Value::at(values, index), &mut key);
-                hasher.hash_one(&key)
+                hasher.hash_one(&key) as i32
             };
             (0..values.len()).map(hash).collect()
         }
@@ -165,10 +176,13 @@ fn hashes(values: &ArrayRef) -> Vec<u64> {
 }
 
 /// A bit for each hash that may have occurred less than `distance` places earlier. No branch depends on the rows.
-fn seen_within(hashes: &[u64], distance: usize) -> BooleanBuffer {
+fn seen_within(hashes: &[i32], distance: usize) -> BooleanBuffer {
     const BUCKETS: usize = 1 << 13;
     if hashes.len() < BUCKETS / 8 {
         return BooleanBuffer::new_set(hashes.len());
+    }
+    if distance <= SHORT_ARRAY {
+        return equal_within(hashes, distance);
     }
     let mut last = [0_u32; BUCKETS];
     BooleanBuffer::collect_bool(hashes.len(), |at| {
@@ -177,7 +191,26 @@ fn seen_within(hashes: &[u64], distance: usize) -> BooleanBuffer {
     })
 }
 
-fn has_equal(hashes: &[u64]) -> bool {
+/// Compares runs of 64 hashes with themselves at each distance, in vector instructions. Nearly all have no match.
+fn equal_within(hashes: &[i32], distance: usize) -> BooleanBuffer {
+    let word = |(run, start): (&[i32], usize)| {
+        let Ok(run) = <&[i32; 64]>::try_from(run) else { return u64::MAX };
+        let at_distance = |back: usize| {
+            let Some(earlier) = start.checked_sub(back).and_then(|from| hashes[from..].first_chunk::<64>()) else {
+                return u64::MAX;
+            };
+            match run.iter().zip(earlier).fold(0, |any, (a, b)| any | -i32::from(a == b)) {
+                0 => 0,
+                _ => run.iter().zip(earlier).rfold(0, |word, (a, b)| word << 1 | u64::from(a == b)),
+            }
+        };
+        (1..distance).fold(0, |word, back| word | at_distance(back))
+    };
+    let words: Vec<u64> = hashes.chunks(64).zip((0..).step_by(64)).map(word).collect();
+    BooleanBuffer::new(words.into(), 0, hashes.len())
+}
+
+fn has_equal(hashes: &[i32]) -> bool {
     if hashes.len() <= SHORT_ARRAY {
         return (1..hashes.len()).any(|index| hashes[..index].contains(&hashes[index]));
     }

@@ -6,6 +6,7 @@ mod dirty;
 mod documented;
 mod exports;
 mod history;
+mod near_misses;
 mod partitions;
 mod property;
 mod reference_page;

@@ -154,6 +154,7 @@ fn used_values(
         return Ok((OffsetBuffer::from_lengths(lengths), take(values, &UInt32Array::from_iter_values(kept), None)?));
     }
     let (first, last) = (offsets[0] as usize, offsets[offsets.len() - 1] as usize);
-    let offsets = if first == 0 { offsets.clone() } else { OffsetBuffer::from_lengths(offsets.lengths()) };
+    let from_zero = || OffsetBuffer::new(offsets.iter().map(|offset| offset - first as i32).collect::<Vec<_>>().into());
+    let offsets = if first == 0 { offsets.clone() } else { from_zero() };
     Ok((offsets, values.slice(first, last - first)))
 }

@@ -6,6 +6,8 @@ mod intervals;
 mod leaves;
 mod nested;
 mod pages;
+#[cfg(target_arch = "x86_64")]
+mod snappy;
 mod statistics;
 mod thrift;
 

@@ -8,9 +8,8 @@ use parquet::arrow::arrow_reader::RowGroups;
 use parquet::column::page::{Page, PageIterator, PageMetadata, PageReader};
 use parquet::errors::{ParquetError, Result as ParquetResult};
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
-use parquet::file::reader::SerializedPageReader;
 
-use super::chunk::StoredChunk;
+use super::chunk::{StoredChunk, StoredPages};
 use crate::limits::check_decompressed;
 use crate::stores::Pinned;
 use crate::{Error, Result};
@@ -61,8 +60,7 @@ impl RowGroupPages {
     fn source(&self, leaf: usize) -> ParquetResult<PageSource> {
         Ok(match self.chunks.get(&leaf).ok_or_else(|| ParquetError::General("a column is missing".into()))? {
             Chunk::Stored(stored, copy) => {
-                let pages =
-                    SerializedPageReader::new(stored.clone(), self.row_group().column(leaf), self.num_rows(), None)?;
+                let pages = StoredPages::new(stored.clone(), self.row_group().column(leaf), self.num_rows())?;
                 PageSource::Stored(Box::new(pages), copy.clone())
             }
             Chunk::Decompressed(pages) => PageSource::Decompressed(pages.clone()),
@@ -189,7 +187,7 @@ impl Iterator for OneChunk {
 impl PageIterator for OneChunk {}
 
 enum PageSource {
-    Stored(Box<SerializedPageReader<StoredChunk>>, Option<Pages>),
+    Stored(Box<StoredPages>, Option<Pages>),
     Decompressed(VecDeque<Page>),
 }
 
@@ -205,7 +203,7 @@ impl PageReader for PageSource {
     fn get_next_page(&mut self) -> ParquetResult<Option<Page>> {
         match self {
             Self::Stored(pages, copy) => {
-                let page = pages.get_next_page()?;
+                let page = pages.next_page()?;
                 if let Some(copy) = copy {
                     lock(copy).extend(page.clone());
                 }
@@ -217,7 +215,7 @@ impl PageReader for PageSource {
 
     fn peek_next_page(&mut self) -> ParquetResult<Option<PageMetadata>> {
         match self {
-            Self::Stored(pages, _) => pages.peek_next_page(),
+            Self::Stored(pages, _) => pages.reader.peek_next_page(),
             Self::Decompressed(pages) => Ok(pages.front().map(|page| PageMetadata {
                 num_rows: if let Page::DataPageV2 { num_rows, .. } = page { Some(*num_rows as usize) } else { None },
                 num_levels: page.is_data_page().then(|| page.num_values() as usize),
@@ -228,7 +226,7 @@ impl PageReader for PageSource {
 
     fn skip_next_page(&mut self) -> ParquetResult<()> {
         match self {
-            Self::Stored(pages, _) => pages.skip_next_page(),
+            Self::Stored(pages, _) => pages.reader.skip_next_page(),
             Self::Decompressed(_) => self.get_next_page().map(drop),
         }
     }

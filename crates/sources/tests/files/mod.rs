@@ -14,3 +14,4 @@ mod many_files;
 mod nested;
 mod parquet;
 mod short_values;
+mod snappy;

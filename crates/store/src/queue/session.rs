@@ -24,6 +24,19 @@ pub struct Claim {
     pub attempt: i32,
 }
 
+/// Completes once an operation has been queued, aborted or ended from now on. None if this process would not hear.
+pub fn next_change(store: &Store) -> Option<impl Future<Output = ()> + use<>> {
+    let mut news = store.queue_news.subscribe();
+    let listens = *news.borrow_and_update();
+    listens.then_some(async move { news.changed().await.unwrap_or(()) })
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.store.queue_news.send_replace(false);
+    }
+}
+
 impl Session {
     pub async fn open(store: &Store) -> Result<Self> {
         let mut listener = PgListener::connect_with(store.pool()).await?;
@@ -31,6 +44,7 @@ impl Session {
         listener.listen(CHANNEL).await?;
         let id = rand::random();
         sqlx::query("SELECT pg_advisory_lock_shared($1)").bind(id).execute(&mut listener).await?;
+        store.queue_news.send_replace(true);
         Ok(Self { store: store.clone(), listener, id })
     }
 
@@ -38,6 +52,7 @@ impl Session {
     pub async fn changed(&mut self) -> Result<()> {
         self.listener.try_recv().await?.ok_or_else(|| sqlx::Error::Io(std::io::ErrorKind::ConnectionReset.into()))?;
         while self.listener.next_buffered().is_some() {}
+        self.store.queue_news.send_replace(true);
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use super::each_value::{ValueTest, Words};
 use super::{flag_warning, shape};
 use crate::Result;
 use crate::check::{Accepts, ArrayMode, Built, Check, Kind, Need, Part, Property, RowTest, Rule, Share, is_text};
-use crate::column::Leaf;
+use crate::column::{Leaf, valid};
 use crate::scan::{Explanation, Memo, Row, Rows};
 use crate::values::Screen;
 
@@ -56,10 +56,15 @@ pub(crate) fn limit_length(check: &Check, limit: Limit) -> Result<Built, Invalid
 /// The rows whose outermost array is not NULL and has a size that `fails`.
 pub(crate) fn sizes_that(leaf: &Leaf, fails: impl Fn(usize) -> bool) -> BooleanBuffer {
     let Some(list) = leaf.lists.first() else { return BooleanBuffer::new_unset(leaf.values.len()) };
-    let offsets = list.value_offsets();
-    BooleanBuffer::collect_bool(list.len(), |row| {
-        fails((offsets[row + 1] - offsets[row]) as usize) && list.is_valid(row)
-    })
+    let (offsets, fails) = (list.value_offsets(), |(start, end): (&i32, &i32)| fails((end - start) as usize));
+    // Nearly every run of rows passes, which vector instructions can tell.
+    let word = |(starts, ends): (&[i32], &[i32])| match starts.iter().zip(ends).fold(false, |any, row| any | fails(row))
+    {
+        true => starts.iter().zip(ends).rfold(0, |word, row| word << 1 | u64::from(fails(row))),
+        false => 0,
+    };
+    let words: Vec<u64> = offsets[..list.len()].chunks(64).zip(offsets[1..].chunks(64)).map(word).collect();
+    &BooleanBuffer::new(words.into(), 0, list.len()) & &valid(list)
 }
 
 #[derive(Debug)]

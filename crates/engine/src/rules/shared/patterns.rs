@@ -5,6 +5,7 @@ use regex::bytes::RegexBuilder;
 
 use super::each_value::{EachValue, ValueTest, Words};
 use crate::check::{Accepts, ArrayMode, Built, Check, Rule};
+use crate::values::Screen;
 
 pub(crate) const CONTAINS: Rule = Rule {
     weight: 2,
@@ -20,15 +21,17 @@ pub(crate) fn contains(check: &Check, pattern: &str, words: Words) -> Result<Bui
         .unicode(false)
         .build()
         .map_err(|error| Invalid::new(&["rule"], error.to_string()))?;
-    contains_by(check, move |text| regex.is_match(text.as_bytes()), words)
+    contains_by(check, None, move |text| regex.is_match(text.as_bytes()), words)
 }
 
 pub(crate) fn contains_by(
     check: &Check,
+    screen: Option<Screen>,
     found: impl Fn(&str) -> bool + Send + Sync + 'static,
     words: Words,
 ) -> Result<Built, Invalid> {
-    let mut test = EachValue::new(check.field(), ValueTest::text(found), &words);
+    let test = ValueTest::screened_text(screen, move |text| Ok(found(text)));
+    let mut test = EachValue::new(check.field(), test, &words);
     test.traits.shape_only = check.field().is_array();
     Ok(test.built(check.field(), words.meaning))
 }

@@ -35,6 +35,18 @@ impl Slots {
     fn starts_at(self, (&repetition, &definition): (&u8, &u8)) -> bool {
         (repetition <= self.repetition) & (definition >= self.definition)
     }
+
+    /// A bit for each of at most 64 entries.
+    #[inline(always)]
+    fn bits(self, repetition: &[u8], definition: &[u8]) -> u64 {
+        const GATHER: u64 = 0x0102_0408_1020_4080;
+        let mut flags = [0; 64];
+        for (flag, entry) in flags.iter_mut().zip(repetition.iter().zip(definition)) {
+            *flag = u8::from(self.starts_at(entry));
+        }
+        let eights = flags.as_chunks().0.iter();
+        eights.rfold(0, |bits, &eight| bits << 8 | u64::from_le_bytes(eight).wrapping_mul(GATHER) >> 56)
+    }
 }
 
 impl Levels {
@@ -61,14 +73,19 @@ impl Levels {
 
     /// Where each of the lists in `lists` starts among `elements`.
     pub fn offsets(&self, lists: Slots, elements: Slots) -> OffsetBuffer<i32> {
-        let (mut offsets, mut count, mut filled) = (vec![0; self.count(lists) + 1], 0, 0);
-        // Writing at every entry costs less than a branch on where a list starts.
-        for entry in self.entries() {
-            offsets[count] = filled;
-            count += usize::from(lists.starts_at(entry));
-            filled += i32::from(elements.starts_at(entry));
+        let (mut offsets, mut filled) = (Vec::with_capacity(self.count(lists) + 1), 0);
+        for (repetition, definition) in self.repetition.chunks(64).zip(self.definition.chunks(64)) {
+            let (mut starts, elements) = (lists.bits(repetition, definition), elements.bits(repetition, definition));
+            while starts != 0 {
+                let at = starts.trailing_zeros();
+                // Most lists have no gaps, and counting bits is slow on the oldest processors that we build for.
+                let before = if elements == u64::MAX { at } else { (elements & !(u64::MAX << at)).count_ones() };
+                offsets.push(filled + before as i32);
+                starts &= starts - 1;
+            }
+            filled += elements.count_ones() as i32;
         }
-        offsets[count] = filled;
+        offsets.push(filled);
         OffsetBuffer::new(offsets.into())
     }
 

@@ -6,6 +6,8 @@
 mod levels;
 mod values;
 
+use std::ops::Range;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, ListArray, StructArray, UInt32Array, new_null_array};
@@ -16,6 +18,7 @@ use parquet::arrow::arrow_reader::RowGroups;
 use parquet::schema::types::SchemaDescriptor;
 
 use self::levels::{Levels, Slots};
+use self::values::{StoredLevels, Values};
 use super::leaves::leaf_count;
 use super::pages::RowGroupPages;
 
@@ -47,7 +50,7 @@ pub(super) fn read(
             continue;
         }
         let count = rows.map_or(pages.num_rows(), <[u64]>::len);
-        let mut column = Column { pages, descriptor, leaves: &leaves[places.clone()], rows };
+        let mut column = Column { pages, descriptor, leaves: &leaves[places.clone()], rows, last: None };
         if let Some(part) = column.assemble(field, own.start, Slots::default(), 0)
             && part.array.len() == count
         {
@@ -65,12 +68,36 @@ struct Column<'a> {
     /// The wanted ones, ascending.
     leaves: &'a [usize],
     rows: Option<&'a [u64]>,
+    /// That of the leaf before, which the next may share.
+    last: Option<Layout>,
+}
+
+/// Where a leaf's values are.
+struct Layout {
+    stored: StoredLevels,
+    /// Of the wanted rows.
+    levels: Rc<Levels>,
+    /// How many values each data page has.
+    present: Vec<usize>,
+    /// Those of the wanted rows, unless all are wanted.
+    places: Option<Vec<Range<usize>>>,
+}
+
+impl Layout {
+    fn of(stored: StoredLevels, entries: usize, rows: Option<&[u64]>, full: u8) -> Option<Self> {
+        let (all, present) = stored.decode(entries)?;
+        let (levels, places) = match rows {
+            None => (all, None),
+            Some(rows) => all.of_rows(rows, full).map(|(picked, places)| (picked, Some(places)))?,
+        };
+        Some(Self { stored, levels: Rc::new(levels), present, places })
+    }
 }
 
 /// An array, and the levels of its first leaf, which give the shape of all that is above it.
 struct Part {
     array: ArrayRef,
-    levels: Levels,
+    levels: Rc<Levels>,
 }
 
 impl Part {
@@ -126,15 +153,15 @@ impl Column<'_> {
         if !is_as_expected || column.type_length() > WIDEST_VALUE {
             return None;
         }
-        let (entries, pages) = (self.pages.row_group().column(leaf).num_values(), self.pages.decompress(leaf).ok()?);
-        let (all, values) = values::split(self.pages.metadata(), column, pages, entries.try_into().ok()?)?;
-        let (levels, present) = match self.rows {
-            None => (all, values.decode(field, None)?),
-            Some(rows) => {
-                let (picked, places) = all.of_rows(rows, level)?;
-                (picked, values.decode(field, Some(places))?)
-            }
+        let entries = self.pages.row_group().column(leaf).num_values().try_into().ok()?;
+        let mut pages = self.pages.decompress(leaf).ok()?;
+        let stored = values::split(column, &mut pages)?;
+        let layout = match self.last.take() {
+            Some(last) if last.stored == stored => self.last.insert(last),
+            _ => self.last.insert(Layout::of(stored, entries, self.rows, level)?),
         };
+        let values = Values::new(self.pages.metadata(), column, pages, &layout.present);
+        let (levels, present) = (layout.levels.clone(), values.decode(field, layout.places.as_deref())?);
         let array = match levels.nulls(slots, level) {
             Some(nulls) => spread(&present, nulls)?,
             None => present,

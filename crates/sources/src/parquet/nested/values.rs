@@ -24,39 +24,47 @@ pub(super) struct Values<'a> {
     count: usize,
 }
 
-/// None if the pages are damaged, hold other than `entries` levels, or have them in an obsolete encoding.
-pub(super) fn split<'a>(
-    metadata: &'a ParquetMetaData,
-    column: &'a ColumnDescriptor,
-    pages: VecDeque<Page>,
-    entries: usize,
-) -> Option<(Levels, Values<'a>)> {
-    let (deepest, full) = (u8::try_from(column.max_rep_level()).ok()?, u8::try_from(column.max_def_level()).ok()?);
-    let room = || Vec::with_capacity(entries + 8);
-    let mut all = Levels { repetition: room(), definition: room() };
-    let mut values = Values { metadata, column, pages: VecDeque::new(), count: 0 };
-    for page in pages {
-        let (mut buf, count, encoding) = (page.buffer().clone(), page.num_values() as usize, page.encoding());
-        let (repetition, definition) = match page {
-            Page::DictionaryPage { .. } => {
-                values.pages.push_back(page);
-                continue;
-            }
-            Page::DataPage { rep_level_encoding, def_level_encoding, .. } => {
-                (prefixed(&mut buf, deepest, rep_level_encoding)?, prefixed(&mut buf, full, def_level_encoding)?)
-            }
-            Page::DataPageV2 { rep_levels_byte_len, def_levels_byte_len, .. } => {
-                (front(&mut buf, rep_levels_byte_len)?, front(&mut buf, def_levels_byte_len)?)
-            }
-        };
-        let start = Some(all.definition.len()).filter(|start| start + count <= entries)?;
-        levels::decode(&repetition, count, deepest, &mut all.repetition)?;
-        levels::decode(&definition, count, full, &mut all.definition)?;
-        let present = occurrences(&all.definition[start..], full);
-        values.count += present;
-        values.pages.extend((present > 0).then(|| without_levels(buf, present, encoding)));
+/// A leaf's levels as its pages hold them. The members of a struct mostly have the same.
+#[derive(PartialEq)]
+pub(super) struct StoredLevels {
+    deepest: u8,
+    full: u8,
+    /// Each page's entries, and their two kinds of level.
+    pages: Vec<(usize, Bytes, Bytes)>,
+}
+
+impl StoredLevels {
+    /// With the number of values in each page. None if they are damaged, or other than `entries`.
+    pub fn decode(&self, entries: usize) -> Option<(Levels, Vec<usize>)> {
+        let room = || Vec::with_capacity(entries + 8);
+        let (mut all, mut present) = (Levels { repetition: room(), definition: room() }, Vec::new());
+        for (count, repetition, definition) in &self.pages {
+            let start = Some(all.definition.len()).filter(|start| start + count <= entries)?;
+            levels::decode(repetition, *count, self.deepest, &mut all.repetition)?;
+            levels::decode(definition, *count, self.full, &mut all.definition)?;
+            present.push(occurrences(&all.definition[start..], self.full));
+        }
+        (all.definition.len() == entries && all.repetition.first() == Some(&0)).then_some((all, present))
     }
-    (all.definition.len() == entries && all.repetition.first() == Some(&0)).then_some((all, values))
+}
+
+/// Takes the levels off the data pages. None if they are cut short, or in an obsolete encoding.
+pub(super) fn split(column: &ColumnDescriptor, pages: &mut VecDeque<Page>) -> Option<StoredLevels> {
+    let (deepest, full) = (u8::try_from(column.max_rep_level()).ok()?, u8::try_from(column.max_def_level()).ok()?);
+    let mut stored = StoredLevels { deepest, full, pages: Vec::new() };
+    for page in pages {
+        let count = page.num_values() as usize;
+        stored.pages.push(match page {
+            Page::DictionaryPage { .. } => continue,
+            Page::DataPage { buf, rep_level_encoding, def_level_encoding, .. } => {
+                (count, prefixed(buf, deepest, *rep_level_encoding)?, prefixed(buf, full, *def_level_encoding)?)
+            }
+            Page::DataPageV2 { buf, rep_levels_byte_len, def_levels_byte_len, .. } => {
+                (count, front(buf, *rep_levels_byte_len)?, front(buf, *def_levels_byte_len)?)
+            }
+        });
+    }
+    Some(stored)
 }
 
 fn front(buf: &mut Bytes, length: u32) -> Option<Bytes> {
@@ -71,14 +79,32 @@ fn prefixed(buf: &mut Bytes, most: u8, encoding: Encoding) -> Option<Bytes> {
     front(buf, u32::from_le_bytes(*length.first_chunk()?))
 }
 
-impl Values<'_> {
+impl<'a> Values<'a> {
+    /// From pages that were [`split`], and the number of values in each data page.
+    pub fn new(
+        metadata: &'a ParquetMetaData,
+        column: &'a ColumnDescriptor,
+        pages: VecDeque<Page>,
+        present: &[usize],
+    ) -> Self {
+        let mut counts = present.iter();
+        let of_values = |page: Page| match page {
+            Page::DictionaryPage { .. } => Some(page),
+            _ => counts
+                .next()
+                .filter(|&&count| count > 0)
+                .map(|&count| without_levels(page.buffer().clone(), count, page.encoding())),
+        };
+        Self { metadata, column, pages: pages.into_iter().filter_map(of_values).collect(), count: present.iter().sum() }
+    }
+
     /// All of them, or those at these places, in the field's type.
-    pub fn decode(&self, field: &Field, places: Option<Vec<Range<usize>>>) -> Option<ArrayRef> {
-        let count = places.as_ref().map_or(self.count, |places| places.iter().map(Range::len).sum());
+    pub fn decode(&self, field: &Field, places: Option<&[Range<usize>]>) -> Option<ArrayRef> {
+        let count = places.map_or(self.count, |places| places.iter().map(Range::len).sum());
         if count == 0 {
             return Some(new_empty_array(field.data_type()));
         }
-        if let Some(only) = places.as_ref().and_then(|places| self.plain_strings_at(places, count)) {
+        if let Some(only) = places.and_then(|places| self.plain_strings_at(places, count)) {
             return only.decode(field, None);
         }
         let column = self.column;
@@ -94,15 +120,15 @@ impl Values<'_> {
         let layout = parquet_to_arrow_field_levels(&schema, ProjectionMask::all(), Some(&hint)).ok()?;
         let selection = places.map(|places| {
             let end = places.last().map_or(0, |last| last.end);
-            RowSelection::from_consecutive_ranges(places.into_iter(), end)
+            RowSelection::from_consecutive_ranges(places.iter().cloned(), end)
         });
         let batch = ParquetRecordBatchReader::try_new_with_row_groups(&layout, self, count, selection).ok()?.next()?;
         Some(batch.ok()?.column(0).clone()).filter(|values| values.len() == count)
     }
 
-    /// Plain strings are found only by walking over all before them, which is quicker if it touches memory ahead.
+    /// Plain strings are found only by walking over all before them, which is quicker if it asks for memory ahead.
     fn plain_strings_at(&self, places: &[Range<usize>], count: usize) -> Option<Self> {
-        const AHEAD: usize = 1024;
+        const AHEAD: usize = 2048;
         let is_plain = |page: &Page| page.is_data_page() && page.encoding() == Encoding::PLAIN;
         if self.column.physical_type() != PhysicalType::BYTE_ARRAY || !self.pages.iter().all(is_plain) {
             return None;
@@ -111,19 +137,27 @@ impl Values<'_> {
         for page in &self.pages {
             let (bytes, end) = (&page.buffer()[..], first + page.num_values() as usize);
             let after = |at: usize| Some(at + 4 + u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
-            let (mut place, mut at, mut touched) = (first, 0, 0);
+            let (mut place, mut at) = (first, 0);
             while let Some(next) = wanted.next_if(|&next| next < end) {
                 for _ in place..next {
-                    touched ^= bytes.get(at + AHEAD).copied().unwrap_or(0);
+                    prefetch(bytes.as_ptr().wrapping_add(at + AHEAD));
                     at = after(at)?;
                 }
                 place = next;
                 picked.extend_from_slice(bytes.get(at..after(at)?)?);
             }
-            std::hint::black_box(touched);
             first = end;
         }
         Some(Self { pages: [without_levels(picked.into(), count, Encoding::PLAIN)].into(), count, ..*self })
+    }
+}
+
+#[inline(always)]
+fn prefetch(_place: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: the instruction is only a hint, which accepts any address, and every such processor has it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_place.cast());
     }
 }
 

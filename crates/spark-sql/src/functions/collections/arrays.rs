@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, AsArray, StructArray};
+use arrow::array::{Array, AsArray, Int32Array, StructArray};
 use arrow::datatypes::DataType;
 
 use super::gather::list_array;
@@ -45,6 +45,9 @@ fn size(call: Call) -> Result<Typed> {
     }
     batchwise(&call, [value], DataType::Int32, move |operands, rows| {
         let lists = Lists::of(&operands[0])?;
+        if operands[0].array.len() == rows && operands[0].array.null_count() == 0 {
+            return Ok(Arc::new(Int32Array::from_iter_values(lists.offsets.windows(2).map(|ends| ends[1] - ends[0]))));
+        }
         collect::<Int, _>(rows, |row| lists.get(row).map(|span| span.len() as i32).or(of_null))
     })
 }

@@ -1,5 +1,8 @@
 //! A quick look at a whole array of texts, which clears those that surely pass a test. The test judges the rest.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+
 use std::hint::select_unpredictable;
 use std::ops::RangeInclusive;
 
@@ -18,6 +21,8 @@ pub(crate) enum Screen {
     Form(RangeInclusive<usize>, Option<Class>),
     /// Clears these texts, each in the slot of its view's hash. Of those that share a slot, only one is cleared.
     List(Vec<(u128, Box<str>)>),
+    /// Clears a text whose first 32 bytes hold an email address.
+    Email,
 }
 
 /// For each low half of a byte, a bit for each high half with which it is in the class.
@@ -30,9 +35,7 @@ impl Screen {
     }
 
     pub fn of_ascii(sizes: RangeInclusive<usize>, accepts: impl Fn(u8) -> bool) -> Self {
-        let mut class = [0; 16];
-        (0..128).filter(|&byte| accepts(byte)).for_each(|byte| class[usize::from(byte & 15)] |= 1 << (byte >> 4));
-        Self::Form(sizes, Some(Class(class)))
+        Self::Form(sizes, Some(Class::of(accepts)))
     }
 
     pub fn of_list(texts: &[&str]) -> Self {
@@ -56,7 +59,10 @@ impl Screen {
                     *listed != key || (key as u32 as usize > INLINE_BYTES && array.value(row) != &**text)
                 });
             }
-            (Self::List(_), _) => return BooleanBuffer::new_set(count),
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: the processor has just said that it has these instructions.
+            (Self::Email, _) if is_x86_feature_detected!("avx2") => return unsafe { avx2::no_plain_address(texts) },
+            (Self::List(_) | Self::Email, _) => return BooleanBuffer::new_set(count),
         };
         let misfits = |size: usize| (size < least) | (size > most);
         let by_size = match texts {
@@ -128,38 +134,13 @@ fn each(texts: Strings, test: impl Fn(&[u8], usize) -> bool) -> BooleanBuffer {
 }
 
 impl Class {
+    fn of(accepts: impl Fn(u8) -> bool) -> Self {
+        let mut class = [0; 16];
+        (0..128).filter(|&byte| accepts(byte)).for_each(|byte| class[usize::from(byte & 15)] |= 1 << (byte >> 4));
+        Self(class)
+    }
+
     fn has_stranger(self, text: &[u8]) -> bool {
         !text.iter().fold(true, |all, &byte| all & (u16::from(self.0[usize::from(byte & 15)]) >> (byte >> 4) & 1 == 1))
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-mod avx2 {
-    use std::arch::x86_64::*;
-
-    use super::{BooleanBuffer, Class, Strings, each};
-
-    /// Looks at 64 bytes whatever the text's size, so that no branch depends on it.
-    #[target_feature(enable = "avx2")]
-    pub(super) fn strangers(class: Class, texts: Strings) -> BooleanBuffer {
-        let both_halves = |table: u128| _mm256_broadcastsi128_si256(_mm_set_epi64x((table >> 64) as i64, table as i64));
-        let (by_low, by_high) = (both_halves(u128::from_le_bytes(class.0)), both_halves(0x8040_2010_0804_0201));
-        let outside = |bytes: &[u8; 32]| {
-            // SAFETY: the array has the 32 bytes that are loaded.
-            let bytes = unsafe { _mm256_loadu_si256(bytes.as_ptr().cast()) };
-            let high = _mm256_and_si256(_mm256_srli_epi16::<4>(bytes), _mm256_set1_epi8(15));
-            let hits = _mm256_and_si256(_mm256_shuffle_epi8(by_low, bytes), _mm256_shuffle_epi8(by_high, high));
-            u64::from(_mm256_movemask_epi8(_mm256_cmpeq_epi8(hits, _mm256_setzero_si256())) as u32)
-        };
-        each(texts, |mut bytes, mut size| {
-            while let [first, second, ..] = bytes.as_chunks::<32>().0 {
-                let stranger = (outside(first) | outside(second) << 32).trailing_zeros() as usize;
-                if size <= 64 || stranger < 64 {
-                    return stranger < size;
-                }
-                (bytes, size) = (&bytes[64..], size - 64);
-            }
-            class.has_stranger(&bytes[..size])
-        })
     }
 }

@@ -15,6 +15,7 @@ use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use tokio::sync::Semaphore;
 
 use self::operator::{UnitJob, UnitsExec};
 pub(crate) use self::provider::{Projection, projected};
@@ -55,9 +56,14 @@ impl Engine {
         let job = FoldJob { reading: reading.clone(), fold, progress: progress.clone() };
         let plan = UnitsExec::plan(Arc::new(job), state_schema(), units, units)?;
         let context = Arc::new(TaskContext::default());
+        // Local units never wait, so running more of them than there are threads would only take memory.
+        let turns = Arc::new(Semaphore::new(if reading.table.is_remote() { units } else { self.threads() }));
         let states = stream::iter(0..units).map(move |unit| {
-            let batches = plan.execute(unit, context.clone());
-            engine.run(async move { decode::<F::State>(unit, &batches?.try_collect::<Vec<_>>().await?) })
+            let (batches, turns) = (plan.execute(unit, context.clone()), turns.clone());
+            engine.run(async move {
+                let _turn = turns.acquire().await;
+                decode::<F::State>(unit, &batches?.try_collect::<Vec<_>>().await?)
+            })
         });
         let states = states.buffered(reading.units_at_once(self.threads()));
         Ok(states.inspect_ok(move |folded| progress.finish_unit(reading.ends_partition(folded.unit))).boxed())

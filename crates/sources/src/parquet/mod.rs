@@ -130,7 +130,8 @@ impl ParquetFile {
 
         let mut pages = RowGroupPages::new(self.metadata.clone(), piece.start as usize);
         pages.load(&self.file, &leaves).await?;
-        let mut recording = pages.record(&self.cache);
+        // Only a profile asks for long batches, and it fetches no rows.
+        let mut recording = if wanted.long_batches { None } else { pages.record(&self.cache) };
         let mut decoder = self.decoder(&mut pages, leaves, wanted.compact, batch_rows, None)?;
         let mut decoded = 0;
         let batches = std::iter::from_fn(move || match decoder.next() {

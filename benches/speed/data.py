@@ -51,7 +51,12 @@ SELECT * REPLACE (
 FROM raw
 """
 
-ORDERS = f"""
+ORDER_KEYS = 6_000_000
+"""The range of the order keys at scale 1."""
+
+
+def orders(first: int, last: int) -> str:
+    return f"""
 WITH items AS (
     SELECT l_orderkey,
         list({{'sku': CASE WHEN {rare(7)} THEN 'sku?' ELSE 'SKU-' END
@@ -60,7 +65,7 @@ WITH items AS (
               'price': (l_extendedprice / abs(l_quantity))::DOUBLE,
               'note': l_comment}} ORDER BY l_linenumber) AS line_items,
         list(lower(l_shipmode) ORDER BY l_linenumber) FILTER (l_linenumber <= 3) AS tags
-    FROM lineitem GROUP BY l_orderkey)
+    FROM lineitem WHERE l_orderkey BETWEEN {first} AND {last} GROUP BY l_orderkey)
 SELECT o_orderkey AS order_id, o_orderstatus AS status, o_orderdate AS placed_on,
     {{'name': 'Customer ' || o_custkey,
      'country': CASE WHEN o_orderkey % 50021 = 7 THEN 'XX'
@@ -68,7 +73,7 @@ SELECT o_orderkey AS order_id, o_orderstatus AS status, o_orderdate AS placed_on
      'email': 'c' || o_custkey || CASE WHEN o_orderkey % 50021 = 9 THEN ' at ' ELSE '@' END
               || 'example.com'}} AS customer,
     line_items, tags
-FROM raw JOIN items ON l_orderkey = o_orderkey ORDER BY o_orderkey
+FROM raw JOIN items ON l_orderkey = o_orderkey WHERE o_orderkey BETWEEN {first} AND {last} ORDER BY o_orderkey
 """
 
 
@@ -84,9 +89,11 @@ class Data:
         if path.exists():
             return path
         if file == "lineitem.parquet":
-            return self._from_tpch(path, "lineitem", scale, LINEITEM, {})
+            return self._from_tpch(path, "lineitem", scale, [LINEITEM], {})
         if file == "orders.parquet":
-            return self._from_tpch(path, "orders", scale, ORDERS, {"lineitem": self.of("flat", scale)})
+            # In slices, since DuckDB builds its lists in memory.
+            slices = [orders(n * ORDER_KEYS + 1, (n + 1) * ORDER_KEYS) for n in range(scale)]
+            return self._from_tpch(path, "orders", scale, slices, {"lineitem": self.of("flat", scale)})
         return self.write(path, "FROM rows", {"rows": self.of(WORKLOADS[workload].suite, scale)})
 
     def write(self, name: Path | str, query: str, views: dict[str, Path] | None = None, options: str = "") -> Path:
@@ -104,11 +111,17 @@ class Data:
             partial.rename(path)
         return path
 
-    def _from_tpch(self, path: Path, table: str, scale: int, query: str, views: dict[str, Path]) -> Path:
+    def _from_tpch(self, path: Path, table: str, scale: int, queries: list[str], views: dict[str, Path]) -> Path:
         raw = self.folder / "raw"
         shutil.rmtree(raw, ignore_errors=True)
         generator = Path(sys.executable).with_name("tpchgen-cli")
         subprocess.run([generator, "parquet", "-s", str(scale), f"--tables={table}", f"--output-dir={raw}"], check=True)
-        self.write(path, query, {**views, "raw": raw / f"{table}.parquet"})
+        views = {**views, "raw": raw / f"{table}.parquet"}
+        if len(queries) == 1:
+            self.write(path, queries[0], views)
+        else:
+            for number, query in enumerate(queries):
+                self.write(raw / f"slice-{number:03}.parquet", query, views)
+            self.write(path, "FROM slices", {"slices": raw / "slice-*.parquet"})
         shutil.rmtree(raw)
         return path

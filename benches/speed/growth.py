@@ -9,7 +9,9 @@ KEYS = 60_000_000
 
 def compare(binary: str, data: Data, name: str) -> list[str]:
     checks = None if name == "profile" else WORKLOADS[name].checks()
-    small, large = measure(binary, data.of(name), checks, 3), measure(binary, data.of(name, SCALE), checks, 1)
+    small, large = measure(binary, data.of(name), checks, 3), measure(binary, data.of(name, SCALE), checks, 3)
+    if name in ("csv", "json"):
+        data.of(name, SCALE).unlink()  # Each takes 8 GB.
     times = [f"{small.seconds:.2f} s", f"{large.seconds:.1f} s", f"{large.seconds / small.seconds:.1f}×"]
     return [name, *times, f"{large.mebibytes} MiB"]
 

@@ -4,7 +4,7 @@ import statistics
 from pathlib import Path
 
 from ..client import Datastore, serving
-from .data import WORKLOADS, Data
+from .data import ORDER_KEYS, WORKLOADS, Data
 from .timing import add_checks, place, seconds_of, table
 
 FILES = 100
@@ -14,7 +14,7 @@ ROUNDS = 3
 def parts(data: Data, scale: int, extension: str) -> list[Path]:
     """The line items in equal runs, with a few more runs to arrive later."""
     count = FILES + ROUNDS - 1
-    query = f"SELECT *, (l_orderkey - 1) * {count} // {6_000_000 * scale} AS part FROM rows"
+    query = f"SELECT *, (l_orderkey - 1) * {count} // {ORDER_KEYS * scale} AS part FROM rows"
     options = f"(FORMAT {extension}, PARTITION_BY part, ROW_GROUP_SIZE 122880)"
     folder = data.write(f"scale-{scale}/parts-{extension}", query, {"rows": data.of("flat", scale)}, options)
     return [file for part in range(count) for file in (folder / f"part={part}").iterdir()]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..client import Json, serving
-from .data import WORKLOADS, Data
+from .data import ORDER_KEYS, WORKLOADS, Data
 from .timing import catalogued, table, time_profiles, time_scans
 
 COLUMNS = 500
@@ -27,7 +27,7 @@ def wide(data: Data) -> tuple[Path, list[Json]]:
 
 
 def scattered(data: Data) -> tuple[Path, list[Json]]:
-    query = f"SELECT *, (l_orderkey - 1) * {FILES} // 6000000 AS part FROM rows"
+    query = f"SELECT *, (l_orderkey - 1) * {FILES} // {ORDER_KEYS} AS part FROM rows"
     folder = data.write("scattered", query, {"rows": data.of("flat")}, "(FORMAT parquet, PARTITION_BY part)")
     return folder, WORKLOADS["flat"].checks()
 

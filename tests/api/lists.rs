@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::support::{NONE, column};
-use crate::harness::{Datastore, Server, id, wait_for};
+use super::support::{NONE, at, column, user};
+use crate::harness::{Client, Datastore, Server, id, wait_for};
 
 /// 20 rows each of `a`, `b` and `c` fail, some of them together.
 fn failing_table(api: &Server) -> (Datastore, [Value; 3]) {
@@ -138,4 +138,39 @@ fn a_longer_page_takes_no_more_statements() {
         let (one, all) = (fewest(1), fewest(100));
         assert!((2..=6).contains(&one) && all == one, "/{list}: {one} statements for one item, {all} for all");
     }
+}
+
+#[test]
+fn a_search_finds_short_descriptions_and_long_ones() {
+    let api = Server::start();
+    let (_, checks) = failing_table(&api);
+    let noise: String = (0..3000_u32).map(|n| format!("{:x}", n.wrapping_mul(2_654_435_761))).collect();
+    for (check, length) in checks.iter().zip([493, 494, noise.len()]) {
+        api.put(&at("quality-checks", check), json!({"description": format!("{}NEEDLE", &noise[..length])}));
+    }
+    let found = api.get("/quality-checks?search=needle");
+    assert_eq!((&found["total"], column(found["items"].as_array().unwrap(), "id")), (&json!(3), column(&checks, "id")));
+}
+
+#[test]
+fn a_tag_counts_each_thing_that_the_caller_may_see() {
+    let api = Server::start();
+    let [(seen, checks), (hidden, _)] = [failing_table(&api), failing_table(&api)];
+    for datastore in [&seen, &hidden] {
+        datastore.scan();
+        api.put(&format!("/datastores/{}", datastore.id), json!({"tags": ["old"]}));
+    }
+    api.put(&at("containers", &checks[0]["container"]), json!({"tags": ["old"]}));
+    api.put(&at("fields", &checks[0]["fields"][0]), json!({"tags": ["old"]}));
+    api.post("/quality-check-templates", json!({"description": "Set", "rule": "notNull", "tags": ["old"]}));
+
+    let count = |client: &Client| {
+        let tags = client.get("/global-tags/listing");
+        tags.as_array().unwrap().iter().find(|tag| tag["name"] == "old").unwrap()["count"].clone()
+    };
+    // Each datastore has the tag itself, on a check and on 20 anomalies. All see the template.
+    assert_eq!(count(&api), 2 * 22 + 2 + 1);
+    assert_eq!(count(&user(&api, "Member", &[("Reporter", seen.id)])), 2 * 22 + 2 + 1);
+    api.put(&format!("/datastores/{}", hidden.id), json!({"teams": []}));
+    assert_eq!(count(&user(&api, "Member", &[("Reporter", seen.id)])), 22 + 2 + 1);
 }

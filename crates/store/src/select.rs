@@ -95,6 +95,8 @@ pub(crate) struct Select {
     order: Vec<String>,
     /// Whether a condition reads through text, which no index helps with.
     searches: bool,
+    /// Conditions that divide the rows between them, if each part of a search has an index of its own.
+    search_parts: &'static [&'static str],
     arguments: PgArguments,
     error: Option<String>,
 }
@@ -147,6 +149,10 @@ impl Select {
     pub fn lower_case_contains(mut self, column: &str, text: &Option<String>) -> Self {
         self.searches |= text.is_some();
         self.maybe(&format!("strpos({column}, lower(?)) > 0"), text.as_ref())
+    }
+
+    pub fn searching_in_parts(self, search_parts: &'static [&'static str]) -> Self {
+        Self { search_parts, ..self }
     }
 
     pub fn tagged(self, kind: Tagged, id: &str, names: &[String]) -> Self {
@@ -251,8 +257,11 @@ impl Select {
                      ELSE ARRAY(SELECT x.id FROM {table} x WHERE x.id = ANY(found.ids) ORDER BY {order} {window}) END)
                  FROM found"
             ));
+            let parts = if self.search_parts.is_empty() { &["true"] } else { self.search_parts };
+            let matches: Vec<_> = parts.iter().map(|part| format!("SELECT x.id {rows} AND {part}")).collect();
+            let matches = matches.join(" UNION ALL ");
             format!(
-                "WITH found AS MATERIALIZED (SELECT count(*) AS total, array_agg(x.id) AS ids {rows})
+                "WITH found AS MATERIALIZED (SELECT count(*) AS total, array_agg(id) AS ids FROM ({matches}) x)
                  SELECT (SELECT total FROM found), {page}"
             )
         } else {

@@ -86,20 +86,29 @@ pub struct CountedTag {
 }
 
 pub async fn listing(db: &mut Db, scope: &Scope) -> Result<Vec<CountedTag>> {
-    let counts: Vec<(i64, i64)> = sqlx::query_as(
+    let datastores = scope.narrow(&[]);
+    // A template has no container, and everybody sees it. With no scope, the joins fall away.
+    let (of_datastore, of_container) = match datastores {
+        None => ("$1::bigint[] IS NULL", "true"),
+        Some(_) => ("owner_id = ANY($1)", "container_id IN (SELECT id FROM containers WHERE datastore_id = ANY($1))"),
+    };
+    let templates = if datastores.is_some() { "container_id IS NULL" } else { "false" };
+    let sql = format!(
         "SELECT tag_id, sum(count)::bigint FROM (
-             SELECT tag_id, owner_id AS datastore_id, 1 AS count FROM datastore_tags
-             UNION ALL SELECT tag_id, c.datastore_id, count FROM (
-                 SELECT tag_id, owner_id AS container_id, 1 AS count FROM container_tags
-                 UNION ALL SELECT tag_id, container_id, 1 FROM field_tags JOIN fields ON id = owner_id
-                 UNION ALL SELECT tag_id, container_id, 1 FROM check_tags l JOIN checks ON id = l.owner_id
-                 UNION ALL SELECT unnest(tag_ids), container_id, count FROM anomaly_groups WHERE tag_ids <> '{}'
-             ) l LEFT JOIN containers c ON c.id = l.container_id
-         ) l WHERE $1::bigint[] IS NULL OR datastore_id IS NULL OR datastore_id = ANY($1) GROUP BY 1",
-    )
-    .bind(scope.narrow(&[]))
-    .fetch_all(&mut *db)
-    .await?;
+             SELECT tag_id, count(*) FROM datastore_tags WHERE {of_datastore} GROUP BY 1
+             UNION ALL SELECT tag_id, count(*) FROM container_tags l (container_id) WHERE {of_container} GROUP BY 1
+             UNION ALL SELECT tag_id, count(*) FROM field_tags LEFT JOIN fields ON id = owner_id
+                 WHERE {of_container} GROUP BY 1
+             UNION ALL SELECT tag_id, count(*) FROM check_tags l LEFT JOIN checks ON id = l.owner_id
+                 WHERE {of_container} GROUP BY 1
+             UNION ALL SELECT tag_id, count(*) FROM check_tags l JOIN checks ON id = l.owner_id
+                 WHERE {templates} GROUP BY 1
+             UNION ALL SELECT unnest(tag_ids), sum(count) FROM anomaly_groups
+                 WHERE tag_ids <> '{{}}' AND {of_container} GROUP BY tag_ids
+         ) l GROUP BY 1"
+    );
+    let counts = sqlx::query_as(AssertSqlSafe(sql)).persistent(false).bind(datastores);
+    let counts: Vec<(i64, i64)> = counts.fetch_all(&mut *db).await?;
     let counts: std::collections::HashMap<_, _> = counts.into_iter().collect();
     let tags = Select::new().all::<Tag>(db).await?.into_iter();
     Ok(tags.map(|tag| CountedTag { count: counts.get(&tag.id).copied().unwrap_or(0), tag }).collect())

@@ -199,6 +199,7 @@ pub async fn list(db: &mut Db, scope: &Scope, filter: &CheckFilter, paging: Pagi
         .any("x.owner_id = ANY(?)", &filter.owner_id)
         .maybe("x.is_element_context = ?", filter.is_element_context)
         .lower_case_contains("x.searched", &filter.search)
+        .searching_in_parts(&["octet_length(x.searched) < 500", "octet_length(x.searched) >= 500"])
         .maybe(locked, filter.template_locked)
         .any("x.template_id = ANY(?)", &filter.template_id)
         .sort("x.created", filter.sort_created)

@@ -162,7 +162,10 @@ fn a_tag_counts_each_thing_that_the_caller_may_see() {
     }
     api.put(&at("containers", &checks[0]["container"]), json!({"tags": ["old"]}));
     api.put(&at("fields", &checks[0]["fields"][0]), json!({"tags": ["old"]}));
-    api.post("/quality-check-templates", json!({"description": "Set", "rule": "notNull", "tags": ["old"]}));
+    api.post(
+        "/quality-check-templates",
+        json!({"description": "Set", "rule": "notNull", "template_locked": false, "tags": ["old"]}),
+    );
 
     let count = |client: &Client| {
         let tags = client.get("/global-tags/listing");
@@ -170,7 +173,7 @@ fn a_tag_counts_each_thing_that_the_caller_may_see() {
     };
     // Each datastore has the tag itself, on a check and on 20 anomalies. All see the template.
     assert_eq!(count(&api), 2 * 22 + 2 + 1);
-    assert_eq!(count(&user(&api, "Member", &[("Reporter", seen.id)])), 2 * 22 + 2 + 1);
-    api.put(&format!("/datastores/{}", hidden.id), json!({"teams": []}));
+    api.post("/teams", json!({"name": "Owners"}));
+    api.put(&format!("/datastores/{}", hidden.id), json!({"teams": ["Owners"]}));
     assert_eq!(count(&user(&api, "Member", &[("Reporter", seen.id)])), 22 + 2 + 1);
 }

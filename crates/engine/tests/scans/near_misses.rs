@@ -15,7 +15,7 @@ async fn failing(values: &[Value], check: Value) -> Vec<u64> {
     for dictionary in [true, false] {
         let lake = Lake::empty();
         lake.write_with(
-            "target.parquet",
+            "target/part.parquet",
             &batch,
             WriterProperties::builder().set_dictionary_enabled(dictionary).build(),
         );

@@ -135,7 +135,7 @@ impl Resource for Datastore {
         format!(
             "x.*, {store_type} AS store_type, {kind} AS type, {address}, {jdbc_url} AS jdbc_url, {teams} AS teams,
              {tags}, {latest} AS latest_operation, {enrichment} AS enrich_datastore,
-             (SELECT to_json(m) FROM (SELECT *, {score} AS quality_score FROM
+             (SELECT to_json(m) FROM (SELECT *, active_checks + drafts AS quality_checks, {score} AS quality_score FROM
                  (SELECT count(*) AS containers, coalesce(sum(records), 0) AS records,
                       count(*) FILTER (WHERE status = 'Inaccessible' OR 'incomplete' = (
                           SELECT verdict FROM container_scans WHERE container_id = c.id ORDER BY id DESC LIMIT 1
@@ -143,7 +143,7 @@ impl Resource for Datastore {
                       count(*) - count((SELECT true FROM checks WHERE container_id = c.id AND status = 'Active' LIMIT 1))
                           AS unchecked_containers
                   FROM containers c WHERE datastore_id = x.id AND deleted_at IS NULL) c,
-                 (SELECT count(*) AS quality_checks FROM checks WHERE {inside} AND status IN ('Active', 'Draft')) k,
+                 (SELECT count(*) AS drafts FROM checks WHERE {inside} AND status = 'Draft') k,
                  (SELECT {CHECK_COUNTS} FROM checks WHERE {inside} AND status = 'Active') r,
                  (SELECT coalesce(sum(count), 0) AS anomalies,
                       coalesce(sum(count) FILTER (WHERE {OPEN}), 0) AS open_anomalies,

@@ -55,6 +55,7 @@ from_display!(
     arrow::error::ArrowError,
     parquet::errors::ParquetError,
     postcard::Error,
+    serde_json::Error,
     sources::Error,
     spark_sql::SqlError,
     std::io::Error

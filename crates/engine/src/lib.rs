@@ -1,6 +1,7 @@
 //! Rules, scans, profiles and check inference. Knows no Postgres and no HTTP.
 
 mod check;
+mod cluster;
 mod column;
 mod computed;
 mod error;
@@ -26,6 +27,7 @@ pub use self::check::{
     ArrayMode, CoverageMode, FieldCount, References, RuleType, ValidCheck, quote_text, references, template_meaning,
     validate, validate_template,
 };
+pub use self::cluster::{Cluster, Datastores, Failure, Functions, Job, Performer, TaskExec};
 pub use self::computed::{Computed, ComputedField, plan_field, quote_name, with_fields};
 pub use self::error::{Error, Result};
 pub use self::profile::*;

@@ -10,7 +10,7 @@ use tokio::runtime::{Handle, Runtime};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::memory::SplitPool;
-use crate::{Error, Result};
+use crate::{Cluster, Error, Result};
 
 const DEFAULT_MEMORY_LIMIT: usize = 2 << 30;
 /// Left unbounded, one merge of spilled runs takes the memory that the others need.
@@ -36,6 +36,7 @@ pub struct Engine {
     threads: usize,
     memory_limit: usize,
     spill_dir: PathBuf,
+    cluster: Option<Arc<dyn Cluster>>,
     _runtime: Arc<Threads>,
 }
 
@@ -62,7 +63,10 @@ fn give_way() {
 
 impl Engine {
     pub fn new(settings: EngineSettings) -> Result<Self> {
-        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        Self::with_threads(settings, std::thread::available_parallelism().map_or(1, usize::from))
+    }
+
+    pub fn with_threads(settings: EngineSettings, threads: usize) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(threads)
             .thread_name("engine")
@@ -81,7 +85,16 @@ impl Engine {
             env = env.with_temp_file_path(folder);
         }
         let spill_dir = settings.spill_dir.unwrap_or_else(std::env::temp_dir);
-        Ok(Self { handle, env: env.build_arc()?, spill_dir, threads, memory_limit, _runtime: runtime })
+        Ok(Self { handle, env: env.build_arc()?, spill_dir, threads, memory_limit, cluster: None, _runtime: runtime })
+    }
+
+    /// The same engine, but sending large work to `cluster`.
+    pub fn with_cluster(self, cluster: Arc<dyn Cluster>) -> Self {
+        Self { cluster: Some(cluster), ..self }
+    }
+
+    pub(crate) fn cluster(&self) -> Option<&Arc<dyn Cluster>> {
+        self.cluster.as_ref()
     }
 
     /// Starts `work` on the engine's threads at once. A panic becomes an error.
@@ -99,7 +112,7 @@ impl Engine {
         }
     }
 
-    pub(crate) fn threads(&self) -> usize {
+    pub fn threads(&self) -> usize {
         self.threads
     }
 
@@ -118,7 +131,7 @@ impl Engine {
     }
 
     /// A session with no tables, for plans built from our own providers.
-    pub(crate) fn session(&self) -> SessionContext {
+    pub fn session(&self) -> SessionContext {
         let mut state = spark_sql::session_builder().with_runtime_env(self.env.clone()).build();
         let execution = &mut state.config_mut().options_mut().execution;
         // With one partition DataFusion chooses hash joins, which cannot spill.

@@ -5,6 +5,7 @@ mod conform;
 mod csv;
 mod database;
 mod delta;
+mod description;
 mod discovery;
 mod error;
 mod excel;
@@ -24,6 +25,7 @@ mod types;
 mod varint;
 
 pub use conform::{normalize, schema_of};
+pub use description::{Description, FileWarning};
 pub use error::{Error, Result};
 pub use files::Outlines;
 pub use settings::{SETTING_KEYS, validate_overrides};

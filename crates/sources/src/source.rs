@@ -9,7 +9,7 @@ use model::{ContainerDef, DatastoreLocation, Schema, Selector};
 use crate::database::Database;
 use crate::files::{FileSet, FileTable};
 use crate::stores::{Access, Root, StoreType, store_type};
-use crate::{Error, Outlines, Result, Table, discovery};
+use crate::{Description, Error, Outlines, Result, Table, discovery};
 
 /// An open datastore.
 #[derive(Clone)]
@@ -51,6 +51,24 @@ impl Source {
             Some(StoreType::Jdbc) => Kind::Database(Database::open(location, access).await?),
             _ => Kind::Files(Root::open(location, access).await?),
         }))
+    }
+
+    /// With the id by which other processes can open it too, which lets its tables describe themselves.
+    pub fn known_as(mut self, datastore_id: i64) -> Self {
+        if let Kind::Files(root) = &mut self.0 {
+            root.datastore_id = Some(datastore_id);
+        }
+        self
+    }
+
+    /// The partitions that another process described, in that order. Nothing is read yet.
+    pub fn described(&self, description: Description) -> Result<Arc<dyn Table>> {
+        let Kind::Files(root) = &self.0 else { return Err(Error::new("the datastore no longer holds files")) };
+        let files = FileTable::described(root, description.files)?;
+        Ok(match description.delta {
+            Some(delta) => Arc::new(delta.open(root, files)?),
+            None => Arc::new(files),
+        })
     }
 
     pub async fn test(&self) -> Result<()> {

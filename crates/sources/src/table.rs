@@ -10,7 +10,7 @@ use futures::stream::BoxStream;
 use model::{FieldPath, JsonObject, Partition, Schema, Unreadable};
 use serde::{Deserialize, Serialize};
 
-use crate::{Outlines, Result};
+use crate::{Description, FileWarning, Outlines, Result};
 
 /// One container, with its files as they were listed when it was opened.
 ///
@@ -52,6 +52,19 @@ pub trait Table: Debug + Send + Sync {
     fn outlines(&self) -> Option<&Outlines> {
         None
     }
+
+    /// These partitions, for [`crate::Source::described`]. None if only this process can read the table.
+    fn describe(&self, _partitions: &[usize]) -> Option<Description> {
+        None
+    }
+
+    /// Those of the warnings that are about single files.
+    fn file_warnings(&self) -> Vec<FileWarning> {
+        Vec::new()
+    }
+
+    /// Takes over what another process met on reading this partition.
+    fn warn(&self, _partition: usize, _text: String) {}
 
     /// When the data last changed, where the source can tell.
     async fn last_updated(&self) -> Result<Option<DateTime<Utc>>> {

@@ -3,7 +3,6 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use arrow::datatypes::{DataType, Field, FieldRef, Schema, SchemaRef};
@@ -14,14 +13,14 @@ use datafusion::physical_expr::PhysicalExpr;
 
 use crate::error::Result;
 use crate::kernel::{value_kernel, volatile_kernel};
+use crate::names::next_number;
 use crate::typed::{Typed, physical};
 
 /// A column and the expression that computes it.
 pub type Definition = (String, Expr);
 
 pub fn fresh_name() -> String {
-    static NEXT: AtomicU64 = AtomicU64::new(0);
-    format!("\u{1f}c{}", NEXT.fetch_add(1, Ordering::Relaxed))
+    format!("\u{1f}c{}", next_number())
 }
 
 /// The type of every column by its name.

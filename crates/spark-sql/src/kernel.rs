@@ -3,7 +3,6 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use arrow::array::ArrayRef;
 use arrow::datatypes::{DataType, Field};
@@ -14,6 +13,7 @@ use datafusion::logical_expr::{
 };
 
 use crate::error::Result;
+use crate::names::next_number;
 use crate::typed::{Typed, common_units};
 
 /// Applies `body` to one array for each argument, all of one length. It may capture anything.
@@ -75,8 +75,7 @@ pub fn borrowed(function: Arc<ScalarUDF>, args: impl Into<Vec<Typed>>, returns: 
 type Body = Box<dyn Fn(&[ColumnarValue], usize) -> Result<ArrayRef> + Send + Sync>;
 
 fn apply(name: &str, args: Vec<Typed>, returns: DataType, volatility: Volatility, body: Body) -> Typed {
-    static NEXT: AtomicU64 = AtomicU64::new(0);
-    let name = format!("{name}#{}", NEXT.fetch_add(1, Ordering::Relaxed));
+    let name = format!("{name}#{}", next_number());
     let units = common_units(&returns, &args);
     let signature = if args.is_empty() { Signature::nullary(volatility) } else { Signature::user_defined(volatility) };
     let kernel = Kernel { name, signature, returns: returns.clone(), body };

@@ -38,7 +38,7 @@ impl Runner {
 
     pub async fn source(&self, datastore_id: i64) -> Result<Source> {
         let location = datastores::location(&mut *self.store.acquire().await?, self.store.key(), datastore_id).await?;
-        Ok(Source::open(&location, &self.access).await?)
+        Ok(Source::open(&location, &self.access).await?.known_as(datastore_id))
     }
 
     /// The container's data as it is now, with the types that its checks were written for.

@@ -34,6 +34,8 @@ pub(crate) enum Gives {
 pub(crate) struct Sql {
     /// As the user wrote it, placeholders and all.
     pub written: String,
+    /// With its variables substituted.
+    pub text: String,
     /// The fields of its own container that it reads.
     pub fields: Vec<Field>,
     pub needs: Vec<Need>,
@@ -95,7 +97,7 @@ impl Sql {
         let named: Vec<_> = parsed.table_names().iter().map(|name| name.to_lowercase()).collect();
         let is_named = |names: &[String]| names.iter().any(|name| named.contains(&name.to_lowercase()));
         sql.tables = known.into_iter().filter(|(_, names)| is_named(names)).map(|(c, names)| (c.id, names)).collect();
-        Ok(Self { parsed: Some(parsed), ..sql })
+        Ok(Self { text: text.to_owned(), parsed: Some(parsed), ..sql })
     }
 
     fn read(&mut self, schema: &Schema, values: &[FieldPath], outlines: &[FieldPath]) {
@@ -134,10 +136,6 @@ impl Sql {
         Self { written: written.to_owned(), ..self }
     }
 
-    pub fn parsed(&self) -> Result<&Parsed> {
-        self.parsed.as_ref().ok_or_else(|| Error::new("The SQL has variables with no value"))
-    }
-
     pub fn has_subquery(&self) -> bool {
         self.parsed.as_ref().is_some_and(Parsed::has_subquery)
     }
@@ -152,6 +150,10 @@ impl Sql {
             "now today yesterday tomorrow curdate current_date current_timestamp localtimestamp unix_timestamp";
         let mut words = self.written.split(|c: char| !c.is_alphanumeric() && c != '_');
         words.any(|word| WORDS.split(' ').any(|known| word.eq_ignore_ascii_case(known)))
+    }
+
+    pub fn joined(&self) -> Option<&[Option<ArrayRef>]> {
+        self.joined.get().map(Vec::as_slice)
     }
 
     pub fn set_joined(&self, values: Vec<Option<ArrayRef>>) {

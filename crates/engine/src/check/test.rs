@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Debug};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::i256;
@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 use sources::Statistics;
 
 use super::{Need, Sql};
-use crate::Result;
-use crate::scan::{Explanation, Inputs, Memo, Row, Rows};
+use crate::scan::{Explanation, Inputs, Known, Memo, Row, Rows, Sweep};
+use crate::{Engine, Result};
 
 /// A check's test, bound to a container's schema.
 #[derive(Debug)]
@@ -81,6 +81,16 @@ pub(crate) trait RowTest: Debug + Send + Sync {
         Ok(())
     }
 
+    /// Where it keeps what it prepared, so that this can be sent to executors.
+    fn known(&self) -> Option<&OnceLock<Known>> {
+        None
+    }
+
+    /// What [`Inputs::sweep`] runs.
+    fn sweep(&self) -> Option<Box<dyn Sweep>> {
+        None
+    }
+
     /// The field whose file statistics could prove that every row passes.
     fn provable_field(&self) -> Option<&FieldPath> {
         None
@@ -123,6 +133,11 @@ pub(crate) trait DatasetTest: Debug + Send + Sync {
     /// Takes what it needs from the kept rows of a batch, in the pass that all checks share.
     fn gather(&self, _rows: &Rows, _kept: &BooleanBuffer, _totals: &mut Totals) -> Result<()> {
         Ok(())
+    }
+
+    /// What [`Inputs::sweep`] runs. `records` is the most source records that are wanted.
+    fn sweep(&self, _engine: &Engine, _records: usize) -> Option<Box<dyn Sweep>> {
+        None
     }
 
     async fn judge(&self, inputs: &Inputs<'_>, totals: &Totals) -> Result<Judgement>;

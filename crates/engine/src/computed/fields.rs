@@ -8,7 +8,9 @@ use chrono::{DateTime, Utc};
 use futures::StreamExt;
 use futures::stream::BoxStream;
 use model::{Column, ComputedColumn, ContainerInfo, FieldPath, JsonObject, Partition, Schema, Unreadable};
-use sources::{Batch, Misfit, Outlines, ReadRequest, Statistics, Table, WorkUnit, arrow_schema};
+use sources::{
+    Batch, Description, FileWarning, Misfit, Outlines, ReadRequest, Statistics, Table, WorkUnit, arrow_schema,
+};
 
 use crate::check::{Gives, Sql};
 use crate::scan::{Rows, spoils};
@@ -29,12 +31,16 @@ impl ComputedField {
 }
 
 pub fn plan_field(computed: &ComputedColumn, own: &Schema) -> Result<ComputedField> {
+    plan_field_at(computed, own, Utc::now())
+}
+
+fn plan_field_at(computed: &ComputedColumn, own: &Schema, now: DateTime<Utc>) -> Result<ComputedField> {
     let name = &computed.name;
     if own.columns.iter().any(|column| column.name.to_lowercase() == name.to_lowercase()) {
         return Err(Error::new(format!("The container already has a column named '{name}'")));
     }
     let container = ContainerInfo { schema: own.clone(), ..ContainerInfo::default() };
-    let sql = Sql::compile(&computed.expression, Gives::Anything, &container, &CheckContext::default(), Utc::now())?;
+    let sql = Sql::compile(&computed.expression, Gives::Anything, &container, &CheckContext::default(), now)?;
     let sql = sql.written_as(&computed.expression);
     if sql.has_subquery() || !sql.is_deterministic() {
         return Err(Error::new(
@@ -50,18 +56,22 @@ pub fn plan_field(computed: &ComputedColumn, own: &Schema) -> Result<ComputedFie
 
 /// A field that can no longer be computed is left out with a warning, so that only its own checks go unasserted.
 pub fn with_fields(table: Arc<dyn Table>, computed: &[ComputedColumn]) -> Arc<dyn Table> {
+    with_fields_at(table, computed, Utc::now())
+}
+
+pub(crate) fn with_fields_at(table: Arc<dyn Table>, computed: &[ComputedColumn], now: DateTime<Utc>) -> Arc<dyn Table> {
     if computed.is_empty() {
         return table;
     }
     let (mut fields, mut warnings, mut schema) = (Vec::new(), Vec::new(), table.schema().clone());
     for column in computed {
-        match plan_field(column, table.schema()) {
+        match plan_field_at(column, table.schema(), now) {
             Ok(field) => fields.push(Arc::new(field)),
             Err(error) => warnings.push(format!("the field '{}' cannot be computed: {error}", column.name)),
         }
     }
     schema.columns.extend(fields.iter().map(|field| field.column.clone()));
-    Arc::new(WithFields { table, fields, schema, warnings })
+    Arc::new(WithFields { table, fields, schema, warnings, computed: (computed.to_vec(), now) })
 }
 
 #[derive(Debug)]
@@ -70,6 +80,7 @@ struct WithFields {
     fields: Vec<Arc<ComputedField>>,
     schema: Schema,
     warnings: Vec<String>,
+    computed: (Vec<ComputedColumn>, DateTime<Utc>),
 }
 
 impl WithFields {
@@ -146,6 +157,20 @@ impl Table for WithFields {
 
     fn outlines(&self) -> Option<&Outlines> {
         self.table.outlines()
+    }
+
+    fn describe(&self, partitions: &[usize]) -> Option<Description> {
+        let mut description = self.table.describe(partitions)?;
+        description.computed = Some(self.computed.clone());
+        Some(description)
+    }
+
+    fn file_warnings(&self) -> Vec<FileWarning> {
+        self.table.file_warnings()
+    }
+
+    fn warn(&self, partition: usize, text: String) {
+        self.table.warn(partition, text);
     }
 
     async fn last_updated(&self) -> sources::Result<Option<DateTime<Utc>>> {

@@ -18,8 +18,8 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Semaphore;
 
 use self::operator::{UnitJob, UnitsExec};
-pub(crate) use self::provider::{Projection, projected};
-pub(crate) use self::reading::{Reading, UnitReader};
+pub(crate) use self::provider::{Projection, project_unit, projected, projection_of};
+pub(crate) use self::reading::{Reading, Unit, UnitReader};
 use crate::{Engine, Error, Progress, Result};
 
 /// What a pass computes from one work unit.

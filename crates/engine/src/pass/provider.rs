@@ -1,5 +1,6 @@
 //! A container as a DataFusion table, for the rules that group or join.
 
+use std::any::Any;
 use std::fmt::Debug;
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use async_trait::async_trait;
 use datafusion::catalog::{Session, TableProvider};
-use datafusion::datasource::provider_as_source;
+use datafusion::datasource::{provider_as_source, source_as_provider};
 use datafusion::error::Result as PlanResult;
 use datafusion::logical_expr::{Expr, TableSource, TableType};
 use datafusion::physical_plan::ExecutionPlan;
@@ -19,7 +20,7 @@ use super::{Reading, UnitReader};
 use crate::{Progress, Result};
 
 /// Turns a reader's batches into the columns of a table.
-pub(crate) trait Projection: Debug + Send + Sync {
+pub(crate) trait Projection: Any + Debug + Send + Sync {
     fn schema(&self) -> SchemaRef;
 
     /// What to read in order to give these columns of the schema.
@@ -33,6 +34,22 @@ pub(crate) trait Projection: Debug + Send + Sync {
 
 pub(crate) fn projected(reading: &Arc<Reading>, projection: Arc<dyn Projection>) -> Arc<dyn TableSource> {
     provider_as_source(Arc::new(Provider { reading: reading.clone(), projection }))
+}
+
+/// What a source was [`projected`] with.
+pub(crate) fn projection_of(source: &Arc<dyn TableSource>) -> Option<Arc<dyn Projection>> {
+    Some(source_as_provider(source).ok()?.downcast_ref::<Provider>()?.projection.clone())
+}
+
+/// These columns of one unit's rows.
+pub(crate) fn project_unit(
+    reading: &Arc<Reading>,
+    projection: Arc<dyn Projection>,
+    columns: &[usize],
+    unit: usize,
+) -> BoxStream<'static, Result<RecordBatch>> {
+    Arc::new(ProjectJob { provider: Provider { reading: reading.clone(), projection }, columns: columns.to_vec() })
+        .run(unit)
 }
 
 #[derive(Clone, Debug)]

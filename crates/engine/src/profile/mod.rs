@@ -10,6 +10,7 @@ mod kept;
 mod metrics;
 mod moments;
 mod numbers;
+mod order;
 mod relations;
 mod sample;
 mod state;
@@ -30,11 +31,14 @@ pub(crate) use self::distribution::Ranks;
 pub(crate) use self::findings::Findings;
 pub use self::kept::KeptStates;
 pub(crate) use self::metrics::Facts;
+pub(crate) use self::order::ProfileOrder;
+use self::order::Profiling;
 pub(crate) use self::relations::{Fit, correlation};
 use self::state::Gather;
 pub(crate) use self::summary::Summary;
 use self::total::{Gathering, Total};
 pub use self::trials::Trials;
+use crate::cluster::Spread;
 use crate::pass::Reading;
 use crate::{Catalog, CheckContext, Engine, Error, Progress, Result, infer};
 
@@ -74,8 +78,11 @@ async fn profile(engine: Engine, request: ProfileRequest, progress: Progress) ->
     let mut report =
         ProfileReport { schema: with_element_types(table.schema(), &context.container.schema), ..Default::default() };
     let gather = Arc::new(Gather::new(&report.schema, settings));
+    let errand =
+        || Arc::new(Profiling { schema: report.schema.clone(), settings: settings.clone(), gather: gather.clone() });
+    let spread = Spread::of(&engine).map(|spread| (spread, errand()));
     let Total { state, whole, reused, unreadable, limited } =
-        Gathering::new(&engine, &request, &gather, &progress).run().await?;
+        Gathering::new(&engine, &request, &gather, &progress, spread.as_ref()).run().await?;
     report.records_processed = state.rows;
     report.partitions_read = whole.into_iter().map(|partition| table.partitions()[partition].clone()).collect();
     (report.partitions_reused, report.unreadable) = (reused as u64, unreadable);
@@ -95,6 +102,7 @@ async fn profile(engine: Engine, request: ProfileRequest, progress: Progress) ->
     report.fields = findings.profiles(settings);
     report.warnings = table.warnings();
     report.warnings.extend(findings.warnings());
+    report.warnings.extend(spread.iter().flat_map(|(spread, _)| spread.warnings(&**table, report.records_processed)));
     infer::propose(&engine, &request, findings, &mut report).await;
     Ok(report)
 }

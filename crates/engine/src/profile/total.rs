@@ -11,8 +11,10 @@ use model::Unreadable;
 use sources::Table;
 
 use super::kept::{Basis, KeptStates, pack, unpack};
+use super::order::Profiling;
 use super::state::{Gather, State};
 use super::{ProfileRequest, identity};
+use crate::cluster::Spread;
 use crate::pass::Reading;
 use crate::{Engine, Progress, Result};
 
@@ -39,6 +41,7 @@ pub(super) struct Gathering<'a> {
     limit: Option<u64>,
     progress: &'a Progress,
     shelf: Option<Shelf<'a>>,
+    spread: Option<&'a (Spread, Arc<Profiling>)>,
 }
 
 struct Shelf<'a> {
@@ -57,6 +60,7 @@ impl<'a> Gathering<'a> {
         request: &'a ProfileRequest,
         gather: &'a Arc<Gather>,
         progress: &'a Progress,
+        spread: Option<&'a (Spread, Arc<Profiling>)>,
     ) -> Self {
         let (table, settings) = (&request.table, &request.settings);
         let limit = settings.max_records_per_partition;
@@ -65,7 +69,7 @@ impl<'a> Gathering<'a> {
             let basis = basis.with((&settings.exclude, gather.most_examples));
             Shelf { store, keys: table.partitions().iter().map(|file| basis.key(file)).collect(), merged_key: basis.0 }
         });
-        Self { engine, table, gather, limit, progress, shelf }
+        Self { engine, table, gather, limit, progress, shelf, spread }
     }
 
     pub async fn run(self) -> Result<Total> {
@@ -136,7 +140,10 @@ impl<'a> Gathering<'a> {
 
         let (mut broken, mut file, mut unsaved) = (BTreeMap::new(), None::<State>, Unsaved::default());
         let reservation = self.engine.reservation("profile");
-        let mut units = self.engine.fold(&reading, self.gather.clone(), self.progress)?;
+        let mut units = match self.spread.filter(|(spread, _)| spread.takes(&[&reading])) {
+            Some((spread, errand)) => spread.fold(&reading, errand.clone(), self.progress).await?,
+            None => self.engine.fold(&reading, self.gather.clone(), self.progress)?,
+        };
         while let Some(unit) = units.try_next().await? {
             let partition = reading.units[unit.unit].work.partition;
             if let Some(cause) = unit.error {

@@ -1,15 +1,17 @@
+use arrow::array::AsArray;
+use arrow::datatypes::Int64Type;
 use async_trait::async_trait;
 use bigdecimal::{BigDecimal, ToPrimitive};
+use datafusion::functions_aggregate::expr_fn::count;
 use datafusion::logical_expr::{Expr, LogicalPlanBuilder, ident, lit};
-use futures::TryStreamExt;
 use model::{Field, Invalid};
 
 use super::shared::comparison::{COMPARISON, Comparison};
-use crate::Result;
 use crate::check::{Breach, Built, Check, DatasetTest, Judgement, Kind, Need, Property, Rule, Totals};
 use crate::render::Value;
 use crate::scan::{Inputs, KEY};
 use crate::values::{KeyForm, plain};
+use crate::{Error, Result};
 
 pub(super) const RULE: Rule = Rule {
     name: "distinctCount",
@@ -51,9 +53,10 @@ impl DatasetTest for DistinctCount {
         let rows = inputs.target().keyed("rows", vec![(self.field.clone(), KeyForm::Native)], &[])?;
         let distinct = LogicalPlanBuilder::from(rows)
             .filter(ident(KEY).not_eq(lit(null)))?
-            .aggregate([ident(KEY)], Vec::<Expr>::new())?;
-        let batches = inputs.run(distinct.build()?).await?;
-        let count = batches.try_fold(0, |count, batch| async move { Ok(count + batch.num_rows() as u64) }).await?;
+            .aggregate([ident(KEY)], Vec::<Expr>::new())?
+            .aggregate(Vec::<Expr>::new(), [count(lit(1))])?;
+        let counted = inputs.value_of(distinct.build()?, None).await?;
+        let count = counted.ok_or_else(|| Error::new("Internal error: no count"))?.as_primitive::<Int64Type>().value(0);
 
         let (name, words, value) = (&self.field.name, self.comparison.words(), plain(&self.value));
         let message = format!("The distinct count of values in '{name}' is {count} which is not {words} {value}");

@@ -2,20 +2,18 @@ use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use arrow::array::{Array, ArrayRef, AsArray, Int32Array};
+use arrow::array::{Array, ArrayRef, AsArray, Int32Array, RecordBatch};
 use arrow::buffer::{BooleanBuffer, ScalarBuffer};
 use arrow::datatypes::UInt64Type;
 use async_trait::async_trait;
-use datafusion::logical_expr::ident;
 use foldhash::fast::FixedState;
-use futures::TryStreamExt;
 use model::{Field, Invalid, Message};
 
 use super::shared::{flag_warning, shape};
 use crate::check::{ArrayMode, Built, Check, FieldCount, Need, RowTest, Rule, Share, Traits};
 use crate::column::Strings;
 use crate::render::Value;
-use crate::scan::{Explanation, Inputs, KEY, Marks, Memo, POSITION, Row, Rows, bits};
+use crate::scan::{Explanation, Inputs, KEY, Known, Marks, Memo, POSITION, Row, Rows, Sweep, bits};
 use crate::values::KeyForm;
 use crate::{Error, Result};
 
@@ -61,7 +59,7 @@ fn build(check: &Check) -> Result<Built, Invalid> {
 struct AcrossRows {
     fields: Vec<Field>,
     names: String,
-    repeated: OnceLock<Marks>,
+    repeated: OnceLock<Known>,
 }
 
 #[async_trait]
@@ -73,27 +71,25 @@ impl RowTest for AcrossRows {
     /// Sorting spills to disk, and leaves the copies of a key side by side with their positions.
     async fn prepare(&self, inputs: &Inputs<'_>) -> Result<()> {
         let key = self.fields.iter().map(|field| (field.clone(), KeyForm::Native)).collect();
-        let mut batches = inputs.sorted(inputs.target().keyed("rows", key, &[])?, [ident(KEY)]).await?;
-        // No key is empty.
-        let (mut repeated, mut last_key, mut last_position) = (Marks::default(), Vec::new(), 0);
-        while let Some(batch) = batches.try_next().await? {
-            let positions = batch[POSITION].as_primitive::<UInt64Type>().values();
-            for (key, &position) in batch[KEY].as_binary::<i32>().iter().flatten().zip(positions) {
-                if key == last_key {
-                    repeated.set(last_position);
-                    repeated.set(position);
-                } else {
-                    key.clone_into(&mut last_key);
-                }
-                last_position = position;
-            }
-        }
-        self.repeated.get_or_init(|| repeated);
+        let found = inputs.sweep(inputs.target().keyed("rows", key, &[])?, &[KEY]).await?;
+        let repeated = Marks::collect(found).await?;
+        self.repeated.get_or_init(|| Known::Failing(repeated));
         Ok(())
     }
 
+    fn known(&self) -> Option<&OnceLock<Known>> {
+        Some(&self.repeated)
+    }
+
+    fn sweep(&self) -> Option<Box<dyn Sweep>> {
+        Some(Box::<Repeats>::default())
+    }
+
     fn failures(&self, rows: &Rows, _: &mut Memo) -> Result<BooleanBuffer> {
-        Ok(self.repeated.get().ok_or_else(|| Error::new("Internal error: the rows were not grouped"))?.among(rows))
+        match self.repeated.get() {
+            Some(Known::Failing(repeated)) => Ok(repeated.among(rows)),
+            _ => Err(Error::new("Internal error: the rows were not grouped")),
+        }
     }
 
     fn explain(&self, row: &Row) -> Result<Explanation> {
@@ -106,6 +102,32 @@ impl RowTest for AcrossRows {
 
     fn traits(&self) -> Traits {
         Traits { shape_only: true, whole_container: true, ..Traits::default() }
+    }
+}
+
+/// Names the rows whose key is also their neighbour's.
+#[derive(Default)]
+struct Repeats {
+    /// No key is empty.
+    last_key: Vec<u8>,
+    /// The first row with that key, until a second one comes.
+    unnamed: Option<u64>,
+}
+
+impl Sweep for Repeats {
+    fn take(&mut self, batch: RecordBatch) -> Result<Vec<u8>> {
+        let (positions, mut found) = (batch[POSITION].as_primitive::<UInt64Type>().values(), Vec::new());
+        for (key, &position) in batch[KEY].as_binary::<i32>().iter().flatten().zip(positions) {
+            if key != self.last_key {
+                key.clone_into(&mut self.last_key);
+                self.unnamed = Some(position);
+            } else if self.unnamed == Some(position) {
+                return Err(Error::new("Internal error: a row was read twice"));
+            } else {
+                self.unnamed.take().into_iter().chain([position]).for_each(|row| Marks::write(row, &mut found));
+            }
+        }
+        Ok(found)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The data that one scan can reach: the scanned rows, the whole container, and other containers.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
 use foldhash::HashMap;
@@ -9,6 +9,8 @@ use model::{Partition, ScanSettings, Schema};
 use sources::{ReadRequest, Table};
 use tokio::sync::{Mutex, OnceCell};
 
+use crate::cluster::order::Order;
+use crate::cluster::{Errand, Spread};
 use crate::pass::{Fold, Reading, UnitReader};
 use crate::{Catalog, CheckContext, Engine, Error, Progress, Result};
 
@@ -22,6 +24,9 @@ pub(crate) struct Data {
     pub container_id: i64,
     /// The partitions that the scan's partition filter leaves.
     pub chosen: Vec<usize>,
+    pub spread: Option<Spread>,
+    /// The containers, with the schemas that the checks were planned against.
+    pub(super) planned_in: OnceLock<CheckContext>,
     catalog: Arc<dyn Catalog>,
     whole: Mutex<HashMap<i64, Arc<Reading>>>,
     schemas: OnceCell<Vec<Schema>>,
@@ -37,8 +42,21 @@ impl Data {
         settings: ScanSettings,
     ) -> Self {
         let (chosen, container_id) = ((0..table.partitions().len()).collect(), context.container.id);
-        let (whole, schemas, row_counts) = Default::default();
-        Self { engine: engine.clone(), table, settings, container_id, chosen, catalog, whole, schemas, row_counts }
+        let (whole, schemas, row_counts, planned_in) = Default::default();
+        let spread = Spread::of(engine);
+        Self {
+            engine: engine.clone(),
+            table,
+            settings,
+            container_id,
+            chosen,
+            spread,
+            planned_in,
+            catalog,
+            whole,
+            schemas,
+            row_counts,
+        }
     }
 
     /// All of a container, whatever the scan's limits. Each is opened once, so that every check sees one version.
@@ -54,6 +72,11 @@ impl Data {
         let reading = Reading::all(table, None).await;
         opened.insert(container_id, reading.clone());
         Ok(reading)
+    }
+
+    /// The cluster, if that is where a pass over `reading` goes.
+    pub fn spread_of(&self, reading: &Reading) -> Option<&Spread> {
+        self.spread.as_ref().filter(|spread| spread.takes(&[reading]))
     }
 
     /// Each chosen partition with its own columns and types.
@@ -78,7 +101,11 @@ impl Data {
                 return Err(unreadable(&file.path, &file.cause));
             }
             let mut counts: Vec<_> = known.into_iter().map(Option::unwrap_or_default).collect();
-            let mut units = self.engine.fold(&reading, Arc::new(CountRows), &Progress::default())?;
+            let must_read = reading.units.iter().any(|unit| unit.work.rows.is_none());
+            let mut units = match self.spread_of(&reading).filter(|_| must_read) {
+                Some(spread) => spread.fold(&reading, Arc::new(CountRows), &Progress::default()).await?,
+                None => self.engine.fold(&reading, Arc::new(CountRows), &Progress::default())?,
+            };
             while let Some(folded) = units.try_next().await? {
                 if let Some(cause) = folded.error {
                     return Err(unreadable(&reading.partition(folded.unit).path, &cause));
@@ -116,7 +143,13 @@ pub(crate) fn in_partitions(first: &str, count: usize) -> String {
 }
 
 #[derive(Debug)]
-struct CountRows;
+pub(crate) struct CountRows;
+
+impl Errand for CountRows {
+    fn order(&self) -> Result<Order> {
+        Ok(Order::Count)
+    }
+}
 
 #[async_trait]
 impl Fold for CountRows {

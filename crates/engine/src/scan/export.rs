@@ -108,7 +108,7 @@ impl Engine {
     async fn failing_batches(&self, request: ScanRequest) -> Result<BoxStream<'static, Result<Batch>>> {
         let engine = self.clone();
         let Scan { reading, pass, requested, .. } =
-            self.run(async move { Scan::prepare(&engine, request).await }).await?;
+            self.run(async move { Scan::prepare(&engine, request, &Progress::default()).await }).await?;
         let index = requested.into_iter().next().ok_or_else(|| Error::new("There is no check"))?.1?;
         let check = &pass.checks[index];
         if matches!(check.test, Test::ByDataset(_)) {

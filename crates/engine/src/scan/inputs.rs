@@ -2,20 +2,23 @@
 
 use std::sync::{Arc, OnceLock};
 
-use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::array::{Array, ArrayRef};
 use arrow::compute::concat;
-use arrow::datatypes::UInt64Type;
 use datafusion::execution::SendableRecordBatchStream;
-use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, ident};
-use futures::TryStreamExt;
-use sources::arrow_schema;
-use spark_sql::{Scope, TableRef};
+use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, TableSource, ident};
+use futures::stream::{self, BoxStream};
+use futures::{StreamExt, TryStreamExt};
 
 use super::data::Data;
+use super::planned::Planned;
 use super::row::Row;
 use super::rows::unit_and_offset;
 use super::side::{Columns, Gaps, POSITION, Side};
+use super::spread::Ending;
+use super::sweep::{runs, swept, unpack_runs};
 use crate::check::Sql;
+use crate::cluster::Query;
+use crate::cluster::order::bytes_in;
 use crate::pass::Reading;
 use crate::render::Value;
 use crate::{Error, Result};
@@ -27,6 +30,8 @@ pub(crate) struct Inputs<'a> {
     pub filter: Option<Arc<Sql>>,
     /// The first thing that the check's own plans could not read.
     pub gap: Arc<OnceLock<Error>>,
+    /// None for a preview, whose plans never leave the process.
+    pub check: Option<&'a Planned>,
 }
 
 impl Inputs<'_> {
@@ -44,6 +49,7 @@ impl Inputs<'_> {
         Ok(side)
     }
 
+    /// Always in this process.
     pub async fn run(&self, plan: LogicalPlan) -> Result<SendableRecordBatchStream> {
         Ok(self.data.engine.session().execute_logical_plan(plan).await?.execute_stream().await?)
     }
@@ -58,12 +64,33 @@ impl Inputs<'_> {
         self.run(LogicalPlanBuilder::from(plan).sort(order)?.build()?).await
     }
 
+    /// What the check's own [`super::Sweep`] finds in the rows, grouped by [`super::KEY`] and sorted by these columns.
+    pub async fn sweep(&self, plan: LogicalPlan, by: &[&str]) -> Result<BoxStream<'static, Result<Vec<u8>>>> {
+        if let Some(batches) = self.on_cluster(&plan, None, Ending::Sweep(by)).await? {
+            let found = batches
+                .map(|batch| Ok::<_, Error>(bytes_in(&batch?)?.map(|bytes| Ok(bytes.to_vec())).collect::<Vec<_>>()));
+            return Ok(found.map_ok(stream::iter).try_flatten().boxed());
+        }
+        let check = self.check.ok_or_else(|| Error::new("Internal error: there is no check"))?;
+        let order: Vec<_> = by.iter().map(|name| ident(*name)).collect();
+        let rows = if order.is_empty() { self.run(plan).await? } else { self.sorted(plan, order).await? };
+        Ok(swept(check.sweep(&self.data.engine, &self.data.settings)?, rows).err_into().boxed())
+    }
+
+    /// The value of a plan that has one row and one column.
+    pub async fn value_of(&self, plan: LogicalPlan, query: Option<&Query>) -> Result<Option<ArrayRef>> {
+        let batches: Vec<_> = match self.on_cluster(&plan, query, Ending::Rows).await? {
+            Some(batches) => batches.try_collect().await?,
+            None => self.run(plan).await?.try_collect().await?,
+        };
+        Ok(batches.iter().find(|batch| batch.num_rows() > 0).map(|batch| batch.column(0).clone()))
+    }
+
     /// The one value of an aggregate expression over a side.
     pub async fn aggregate(&self, sql: &Sql, over: &Side) -> Result<ArrayRef> {
-        let input = over.plan("rows", Columns { values: sql.row.clone(), ..Columns::default() })?;
-        let plan = sql.parsed()?.aggregate(&self.scope(sql).await?, input)?;
-        let batches: Vec<_> = self.run(plan).await?.try_collect().await?;
-        let value = batches.iter().find(|batch| batch.num_rows() > 0).map(|batch| batch.column(0).clone());
+        let rows = over.source(Columns { values: sql.row.clone(), ..Columns::default() });
+        let (query, plan) = self.plan(sql, rows, true).await?;
+        let value = self.value_of(plan, Some(&query)).await?;
         value.ok_or_else(|| Error::new(format!("The expression {} gave no value", sql.written)))
     }
 
@@ -73,22 +100,24 @@ impl Inputs<'_> {
             return Ok(());
         }
         let columns = Columns { values: sql.row.clone(), position: true, key: None, every_row: true };
-        let input = Side { filter: None, ..over.clone() }.plan("rows", columns)?;
-        let plan = sql.parsed()?.compile(&self.scope(sql).await?)?.plan(input, POSITION)?;
-        let by = plan.schema().columns().first().map_or_else(|| ident(POSITION), |id| Expr::Column(id.clone()));
-        let mut batches = self.sorted(plan, [by]).await?;
+        let rows = Side { filter: None, ..over.clone() }.source(columns);
+        let (query, plan) = self.plan(sql, rows, false).await?;
+        let mut found = match self.on_cluster(&plan, Some(&query), Ending::Runs).await? {
+            Some(batches) => batches.map(|batch| unpack_runs(&batch?)).boxed(),
+            None => {
+                let by = plan.schema().columns().first().map_or_else(|| ident(POSITION), |id| Expr::Column(id.clone()));
+                self.sorted(plan, [by]).await?.map(|batch| Ok(runs(&batch?))).boxed()
+            }
+        };
         let mut pieces: Vec<(u64, Vec<ArrayRef>)> = vec![(0, Vec::new()); over.reading.units.len()];
-        while let Some(batch) = batches.try_next().await? {
-            let mut start = 0;
-            let positions = batch.column(0).as_primitive::<UInt64Type>().values();
-            for run in positions.chunk_by(|a, b| a + 1 == *b) {
-                let (unit, offset) = unit_and_offset(run[0]);
+        while let Some(runs) = found.try_next().await? {
+            for (first, values) in runs {
+                let (unit, offset) = unit_and_offset(first);
                 let known = pieces.get_mut(unit).filter(|(rows, _)| *rows == offset);
                 let (rows, arrays) =
                     known.ok_or_else(|| Error::new("Internal error: a subquery lost or doubled a row"))?;
-                arrays.push(batch.column(1).slice(start, run.len()));
-                *rows += run.len() as u64;
-                start += run.len();
+                *rows += values.len() as u64;
+                arrays.push(values);
             }
         }
         let join = |(_, arrays): &(u64, Vec<ArrayRef>)| {
@@ -121,15 +150,18 @@ impl Inputs<'_> {
         Ok(records)
     }
 
-    async fn scope(&self, sql: &Sql) -> Result<Scope> {
-        let mut tables = Vec::new();
+    async fn plan(&self, sql: &Sql, rows: Arc<dyn TableSource>, is_aggregate: bool) -> Result<(Query, LogicalPlan)> {
+        let (mut tables, mut sources) = (Vec::new(), Vec::new());
         for (id, names) in &sql.tables {
             let reading = self.data.whole(*id).await?;
             let gaps = if *id == self.data.container_id { Gaps::Noted(self.gap.clone()) } else { Gaps::Fatal };
-            let columns = Columns { values: reading.table.schema().clone(), ..Columns::default() };
-            tables
-                .push(TableRef { names: names.clone(), source: Side { reading, filter: None, gaps }.source(columns) });
+            let values = reading.table.schema().clone();
+            tables.push((names.clone(), values.clone()));
+            sources.push(Side { reading, filter: None, gaps }.source(Columns { values, ..Columns::default() }));
         }
-        Ok(Scope { row: arrow_schema(&sql.row), tables, now: self.data.settings.now })
+        let query =
+            Query { text: sql.text.clone(), now: self.data.settings.now, row: sql.row.clone(), tables, is_aggregate };
+        let plan = query.plan(rows, sources)?;
+        Ok((query, plan))
     }
 }

@@ -4,14 +4,17 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
 use futures::FutureExt;
-use model::{Field, Message, Partition, ScanCheck, Schema};
+use model::{Field, Message, Partition, ScanCheck, ScanSettings, Schema};
 
 use super::data::Data;
 use super::inputs::Inputs;
+use super::marks::Known;
 use super::row::{Explanation, Row};
+use super::sweep::Sweep;
 use crate::check::{Built, Check, Need, PER_PARTITION, Setting, Sql, Test, Traits};
 use crate::pass::Reading;
-use crate::{CheckContext, Error, Result};
+use crate::progress::Step;
+use crate::{CheckContext, Engine, Error, Result};
 
 /// More would not fit in one stored anomaly. The failing-rows export has no such limit.
 const MAX_SOURCE_RECORDS: u64 = 100_000;
@@ -21,6 +24,12 @@ pub(crate) struct Planned {
     pub check: ScanCheck,
     pub test: Test,
     pub filter: Option<Arc<Sql>>,
+    /// All of its SQL, the filter included.
+    pub sql: Vec<Arc<Sql>>,
+    /// The other containers that it reads.
+    pub others: Vec<i64>,
+    /// Its part in the progress of a scan on a cluster.
+    pub step: Option<Arc<Step>>,
     pub test_needs: Vec<Need>,
     pub traits: Traits,
     pub per_partition: bool,
@@ -36,21 +45,22 @@ pub(super) async fn plan_checks(checks: &[ScanCheck], mut context: CheckContext,
     let mut planned = Vec::new();
     for check in checks {
         let attempt = async {
-            let (first, others) = guarded(|| Planned::new(check, &context, &known, data))?;
-            if others.is_empty() {
+            let first = guarded(|| Planned::new(check, &context, &known, &data.settings))?;
+            if first.others.is_empty() {
                 return Ok(first);
             }
             // The other containers may have changed since their schemas were stored.
-            for id in others {
+            for id in first.others {
                 let reading = data.whole(id).await?;
                 for other in context.others.iter_mut().filter(|other| other.id == id) {
                     other.schema = as_read(reading.table.schema(), &other.schema);
                 }
             }
-            Ok(guarded(|| Planned::new(check, &context, &known, data))?.0)
+            guarded(|| Planned::new(check, &context, &known, &data.settings))
         };
         planned.push(attempt.await);
     }
+    data.planned_in.get_or_init(|| context);
     planned
 }
 
@@ -76,16 +86,21 @@ pub(super) async fn guarded_async<T>(work: impl Future<Output = Result<T>>) -> R
 }
 
 impl Planned {
-    /// Also gives the other containers that the check reads.
-    fn new(scanned: &ScanCheck, context: &CheckContext, known: &[Field], data: &Data) -> Result<(Self, Vec<i64>)> {
-        let setting = Setting { context, known, variables: Some(&data.settings.variables), now: data.settings.now };
+    pub(super) fn new(
+        scanned: &ScanCheck,
+        context: &CheckContext,
+        known: &[Field],
+        settings: &ScanSettings,
+    ) -> Result<Self> {
+        let setting = Setting { context, known, variables: Some(&settings.variables), now: settings.now };
         let refused = |invalid: model::Invalid| Error::new(invalid.message);
         let check = Check { history: &scanned.history, ..Check::new(&scanned.spec, &setting).map_err(refused)? };
         let (Built { test, reference, sql, .. }, filter) = check.build().map_err(refused)?;
-        let tables = sql.iter().chain(&filter).flat_map(|sql| sql.tables.iter().map(|(id, _)| *id));
+        let sql: Vec<_> = sql.into_iter().chain(filter.clone()).collect();
+        let tables = sql.iter().flat_map(|sql| sql.tables.iter().map(|(id, _)| *id));
         let others = tables.chain(reference).filter(|id| *id != context.container.id).collect();
         let message_field = scanned.spec.anomaly_message_field.as_ref();
-        let planned = Self {
+        Ok(Self {
             check: scanned.clone(),
             test_needs: test.needs(),
             traits: match &test {
@@ -94,15 +109,36 @@ impl Planned {
             },
             test,
             filter,
+            sql,
+            others,
+            step: None,
             per_partition: check.properties.flag(PER_PARTITION.name),
             gap: Arc::default(),
             message_field: known.iter().find(|field| Some(&field.name) == message_field).cloned(),
-        };
-        Ok((planned, others))
+        })
     }
 
-    pub fn inputs<'a>(&self, data: &'a Data, reading: &'a Arc<Reading>) -> Inputs<'a> {
-        Inputs { data, reading, filter: self.filter.clone(), gap: self.gap.clone() }
+    pub fn inputs<'a>(&'a self, data: &'a Data, reading: &'a Arc<Reading>) -> Inputs<'a> {
+        Inputs { data, reading, filter: self.filter.clone(), gap: self.gap.clone(), check: Some(self) }
+    }
+
+    pub fn known(&self) -> Option<&OnceLock<Known>> {
+        if let Test::ByRow(test) = &self.test { test.known() } else { None }
+    }
+
+    pub fn sweep(&self, engine: &Engine, settings: &ScanSettings) -> Result<Box<dyn Sweep>> {
+        let sweep = match &self.test {
+            Test::ByRow(test) => test.sweep(),
+            Test::ByDataset(test) => test.sweep(engine, settings.source_record_limit.min(MAX_SOURCE_RECORDS) as usize),
+        };
+        sweep.ok_or_else(|| Error::new("Internal error: the rule groups no rows"))
+    }
+
+    /// Whether it is likely to run a plan of its own, beside the pass.
+    pub fn groups_or_joins(&self, data: &Data) -> bool {
+        self.sql.iter().any(|sql| sql.has_subquery())
+            || !self.others.is_empty()
+            || self.sweep(&data.engine, &data.settings).is_ok()
     }
 
     /// Runs the subqueries, groupings and joins whose results the pass looks up.

@@ -46,7 +46,7 @@ impl Engine {
                 sort.iter().map(|entry| sort_key(entry, &known, &context.container)).collect::<Result<Vec<_>>>()?;
 
             let reading = data.whole(data.container_id).await?;
-            let inputs = Inputs { data: &data, reading: &reading, filter, gap: Arc::default() };
+            let inputs = Inputs { data: &data, reading: &reading, filter, gap: Arc::default(), check: None };
             if let Some(filter) = &inputs.filter {
                 inputs.join_subqueries(filter, &inputs.target()).await?;
             }

@@ -8,6 +8,7 @@ use arrow::datatypes::{DataType, Field as ArrowField, Schema as ArrowSchema, Sch
 use datafusion::functions::core::expr_ext::FieldAccessor;
 use datafusion::logical_expr::{Expr, LogicalPlan, LogicalPlanBuilder, TableSource, ident};
 use model::{Field, FieldPath, Schema};
+use serde::{Deserialize, Serialize};
 use sources::{Batch, ReadRequest, arrow_schema};
 
 use super::data::unreadable;
@@ -54,7 +55,7 @@ impl Gaps {
 }
 
 /// The columns that a side offers.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Columns {
     pub values: Schema,
     /// Add [`POSITION`].
@@ -67,6 +68,11 @@ pub(crate) struct Columns {
 
 impl Side {
     pub fn source(&self, columns: Columns) -> Arc<dyn TableSource> {
+        projected(&self.reading, self.projection(columns, 0))
+    }
+
+    /// Positions count the reading's units from `first_unit`.
+    pub fn projection(&self, columns: Columns, first_unit: usize) -> Arc<dyn Projection> {
         let mut fields = arrow_schema(&columns.values).fields().to_vec();
         fields.extend(columns.position.then(|| Arc::new(ArrowField::new(POSITION, DataType::UInt64, false))));
         fields.extend(columns.key.as_ref().map(|_| Arc::new(ArrowField::new(KEY, DataType::Binary, false))));
@@ -78,7 +84,7 @@ impl Side {
         };
         let column_needs = columns.values.columns.iter().map(leaves).collect();
         let schema = Arc::new(ArrowSchema::new(fields));
-        projected(&self.reading, Arc::new(SideProjection { side: self.clone(), columns, column_needs, schema }))
+        Arc::new(SideProjection { side: self.clone(), columns, column_needs, schema, first_unit })
     }
 
     pub fn plan(&self, name: &str, columns: Columns) -> Result<LogicalPlan> {
@@ -99,9 +105,10 @@ pub(crate) fn column(field: &Field) -> Expr {
 }
 
 #[derive(Debug)]
-struct SideProjection {
-    side: Side,
-    columns: Columns,
+pub(super) struct SideProjection {
+    pub side: Side,
+    pub columns: Columns,
+    first_unit: usize,
     column_needs: Vec<Vec<Need>>,
     schema: SchemaRef,
 }
@@ -158,7 +165,7 @@ impl Projection for SideProjection {
             Some(column) => Ok(rows.narrowed(&Schema::new(vec![column.clone()]))?.column(0).clone()),
             None if self.schema.field(index).name() == KEY => self.keys(&rows),
             None => {
-                let positions = (0..rows.len()).map(|row| position(unit, rows.offset(row)));
+                let positions = (0..rows.len()).map(|row| position(self.first_unit + unit, rows.offset(row)));
                 Ok(Arc::new(UInt64Array::from_iter_values(positions)) as ArrayRef)
             }
         };

@@ -1,12 +1,13 @@
 //! Bytes that are equal exactly when two values count as the same.
 
 use model::DataType;
+use serde::{Deserialize, Serialize};
 
 use super::plain;
 use crate::render::Value;
 
 /// How the values of one field are matched with those of another, or of itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum KeyForm {
     /// Both sides have one type, or are times.
     Native,

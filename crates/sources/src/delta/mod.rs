@@ -1,5 +1,6 @@
 //! Delta Lake. The log says which files and rows make up the table; the Parquet reader reads them.
 
+mod describe;
 mod engine;
 mod log;
 mod mapping;
@@ -16,6 +17,7 @@ use object_store::ObjectMeta;
 use percent_encoding::percent_decode_str;
 use sha2::{Digest, Sha256};
 
+pub(crate) use self::describe::DeltaDescription;
 use self::log::{LiveFile, Log};
 use self::part::Part;
 use self::table::{DeltaTable, Shared};
@@ -85,7 +87,7 @@ async fn snapshot(root: &Root, path: &str, options: &TableOptions) -> Result<Del
     let Log { engine, mapping, partition_keys, .. } = log;
     let shared = Arc::new(Shared { engine, mapping, stored, files, parts });
     let last_commit = commits.map(|file| file.last_modified).max();
-    Ok(DeltaTable { shared, schema, partitions, unreadable, partition_keys, last_commit })
+    Ok(DeltaTable { shared, folder: path.to_owned(), schema, partitions, unreadable, partition_keys, last_commit })
 }
 
 fn is_commit(file: &ObjectMeta) -> bool {

@@ -16,11 +16,12 @@ use super::mapping::Mapping;
 use super::part::{Group, Part};
 use crate::conform::{Shape, batch_of};
 use crate::files::FileTable;
-use crate::{Batch, Error, Misfit, ReadRequest, Result, Statistics, Table, WorkUnit, normalize};
+use crate::{Batch, Description, Error, Misfit, ReadRequest, Result, Statistics, Table, WorkUnit, normalize};
 
 /// One snapshot of a Delta table. Its partitions are those of `shared.files`.
 pub(super) struct DeltaTable {
     pub shared: Arc<Shared>,
+    pub folder: String,
     pub schema: Schema,
     pub partitions: Vec<Partition>,
     pub unreadable: Vec<Unreadable>,
@@ -131,6 +132,10 @@ impl Table for DeltaTable {
 
     fn is_remote(&self) -> bool {
         self.shared.files.is_remote()
+    }
+
+    fn describe(&self, partitions: &[usize]) -> Option<Description> {
+        self.description(partitions)
     }
 
     async fn last_updated(&self) -> Result<Option<DateTime<Utc>>> {

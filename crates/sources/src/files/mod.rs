@@ -1,5 +1,6 @@
 //! A container of files, whatever their format.
 
+mod describe;
 mod format;
 mod guard;
 mod hive;
@@ -11,6 +12,7 @@ mod schema;
 mod table;
 mod warnings;
 
+pub(crate) use describe::FilesDescription;
 pub(crate) use format::{Context, DataFile, Piece, Wanted, open as open_file};
 pub(crate) use guard::{in_parallel, threads};
 pub(crate) use hive::is_partition_folder;

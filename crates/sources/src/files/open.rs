@@ -7,6 +7,7 @@ use futures::StreamExt;
 use model::{Column, DataType, FileFormat, JsonObject, Partition, Schema, Unreadable};
 use object_store::ObjectMeta;
 
+use super::describe::Origin;
 use super::outlines::Outline;
 use super::pool::{OpenFiles, SPLIT_FILES};
 use super::schema::SchemaBuilder;
@@ -125,6 +126,13 @@ impl FileTable {
             partition_keys,
             recipe,
             is_remote: root.is_remote(),
+            origin: root.datastore_id.map(|datastore_id| Origin {
+                datastore_id,
+                url: root.locate(""),
+                format: set.format,
+                sheet: set.sheet,
+                settings: chosen,
+            }),
         })
     }
 }

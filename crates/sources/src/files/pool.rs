@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use model::FileFormat;
 
 use super::outlines::{Form, Outline};
-use super::{Context, DataFile, Outlines, open_file};
+use super::{Context, DataFile, Outlines, Warnings, open_file};
 use crate::settings::Settings;
 use crate::stores::Pinned;
 use crate::{Error, Result};
@@ -107,14 +107,16 @@ impl OpenFiles {
         }
     }
 
-    fn file(&self, partition: usize) -> Result<&Pinned> {
+    pub fn file(&self, partition: usize) -> Result<&Pinned> {
         self.files.get(partition).ok_or_else(|| Error::new("the table has no such partition"))
     }
 
+    pub fn warnings_about(&self, file: &Pinned) -> Warnings {
+        self.context.warnings.about(file.meta.location.as_ref()).remembered(self.outlines.as_ref(), &file.version())
+    }
+
     fn open(&self, file: &Pinned) -> impl Future<Output = Result<Open>> + Send + use<> {
-        let warnings = self.context.warnings.about(file.meta.location.as_ref());
-        let warnings = warnings.remembered(self.outlines.as_ref(), &file.version());
-        let mut context = Context { warnings, ..self.context.clone() };
+        let mut context = Context { warnings: self.warnings_about(file), ..self.context.clone() };
         // That a file cannot be split shows only on surveying it.
         if self.known(file, false).is_some_and(|outline| outline.form.detected.contains_key(SPLIT_FILES)) {
             context.settings = Arc::new(Settings { split_files: false, ..Settings::clone(&context.settings) });

@@ -6,6 +6,7 @@ use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use model::{FieldPath, JsonObject, Partition, Schema, Unreadable};
 
+use super::describe::Origin;
 use super::guard::{guarded, guarded_call, guarded_stream};
 use super::outlines::Outline;
 use super::pool::OpenFiles;
@@ -14,7 +15,10 @@ use crate::conform::Shape;
 use crate::merge::adopt_fitting_types;
 use crate::settings::Settings;
 use crate::text::{Spellings, decide};
-use crate::{Batch, ReadRequest, Result, RowSource, Statistics, Table, WorkUnit, arrow_schema, normalize};
+use crate::{
+    Batch, Description, FileWarning, ReadRequest, Result, RowSource, Statistics, Table, WorkUnit, arrow_schema,
+    normalize,
+};
 
 #[derive(Debug)]
 pub(crate) struct FileTable {
@@ -25,14 +29,16 @@ pub(crate) struct FileTable {
     pub(super) partition_keys: Vec<String>,
     pub(super) recipe: String,
     pub(super) is_remote: bool,
+    /// None outside a datastore.
+    pub(super) origin: Option<Origin>,
 }
 
 /// What a table's streams need, since they outlive the call that made them.
 #[derive(Debug)]
 pub(super) struct Shared {
-    schema: Arc<Schema>,
-    spellings: Arc<Spellings>,
-    files: OpenFiles,
+    pub schema: Arc<Schema>,
+    pub spellings: Arc<Spellings>,
+    pub files: OpenFiles,
     whole: OnceLock<Arc<Shape>>,
 }
 
@@ -106,6 +112,20 @@ impl Table for FileTable {
 
     fn outlines(&self) -> Option<&Outlines> {
         self.shared.files.outlines.as_ref()
+    }
+
+    fn describe(&self, partitions: &[usize]) -> Option<Description> {
+        self.description(partitions)
+    }
+
+    fn file_warnings(&self) -> Vec<FileWarning> {
+        self.shared.files.context.warnings.by_file()
+    }
+
+    fn warn(&self, partition: usize, text: String) {
+        if let Ok(file) = self.shared.files.file(partition) {
+            self.shared.files.warnings_about(file).add(text);
+        }
     }
 
     async fn partition_schema(&self, partition: usize) -> Result<Schema> {

@@ -1,6 +1,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Outlines;
+use crate::FileWarning;
 
 const MAX_SHOWN: usize = 100;
 
@@ -61,6 +62,14 @@ impl Warnings {
         lines.sort();
         lines.extend(all.overflowed.then(|| format!("only the first {MAX_SHOWN} warnings are shown")));
         lines
+    }
+
+    pub fn by_file(&self) -> Vec<FileWarning> {
+        let mut found = Vec::new();
+        for Warning { text, files } in &self.lock().warnings {
+            found.extend(files.iter().map(|path| FileWarning { path: path.to_string(), text: text.clone() }));
+        }
+        found
     }
 
     fn lock(&self) -> MutexGuard<'_, Collected> {

@@ -22,6 +22,7 @@ const TEST_TIMEOUT: Duration = Duration::from_secs(10);
 pub struct Root {
     /// Its paths are relative to the root.
     pub store: Arc<dyn ObjectStore>,
+    pub(crate) datastore_id: Option<i64>,
     url: String,
     backend: Backend,
 }
@@ -39,7 +40,7 @@ impl Root {
             Place::Cloud(mut cloud) => {
                 cloud.complete().await;
                 let (store, url) = (cloud.build(Patience::Read)?, cloud.url());
-                Ok(Self { store, url, backend: Backend::Cloud(cloud.into()) })
+                Ok(Self { store, datastore_id: None, url, backend: Backend::Cloud(cloud.into()) })
             }
         }
     }
@@ -54,7 +55,7 @@ impl Root {
     fn folder(dir: PathBuf, access: &Access) -> Self {
         let url = format!("file://{}", dir.to_string_lossy().trim_end_matches('/'));
         let folder = Folder { root: Arc::new(dir), fence: Arc::new(access.fence()), skipped: Default::default() };
-        Self { store: Arc::new(ReadOnly(folder.clone())), url, backend: Backend::Folder(folder) }
+        Self { store: Arc::new(ReadOnly(folder.clone())), datastore_id: None, url, backend: Backend::Folder(folder) }
     }
 
     /// Whether the root can be listed and, in a bucket, a file in it be read. Answers within seconds.

@@ -26,7 +26,7 @@ pub(crate) enum Spelling {
     Json,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Spellings {
     pub columns: HashMap<String, Spelling>,
     pub others: Spelling,

@@ -1,21 +1,23 @@
 mod blocking;
+mod resolve;
 mod target;
 
-use arrow::array::AsArray;
+use std::sync::Arc;
+
 use async_trait::async_trait;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use futures::TryStreamExt;
 use model::{Dimension, Field, Invalid};
 
-use self::target::{Cell, TARGET, Target};
-use crate::Result;
+use self::resolve::Resolving;
+use self::target::{TARGET, Target};
 use crate::check::{
     Accepts, Breach, Built, Check, DatasetTest, FieldCount, Judgement, Kind, Need, Property, Rule, Totals,
 };
-use crate::column::Leaf;
 use crate::render::Value;
-use crate::scan::{Inputs, KEY, POSITION, source_record_limit};
+use crate::scan::{Inputs, Sweep, source_record_limit};
 use crate::values::KeyForm;
+use crate::{Engine, Result};
 
 pub(super) const RULE: Rule = Rule {
     name: "entityResolution",
@@ -71,22 +73,18 @@ fn build(check: &Check) -> Result<Built, Invalid> {
     derived_fields.retain(|name| listed.insert(name.clone()));
     let names = derived_fields.join(", ");
     let meaning = format!("rows with a similar {names} have the same {name}");
-    Ok(Built { derived_fields, ..Built::by_dataset(meaning, Entities { distinction, targets, threshold, names }) })
+    Ok(Built {
+        derived_fields,
+        ..Built::by_dataset(meaning, Entities { distinction, targets: targets.into(), threshold, names })
+    })
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Entities {
     distinction: Field,
-    targets: Vec<Target>,
+    targets: Arc<[Target]>,
     threshold: f64,
     names: String,
-}
-
-/// The rows that have one combination of target values.
-struct Candidate {
-    cells: Vec<Cell>,
-    /// Each value of the distinction field among them, with the position of its first row.
-    distinctions: HashMap<Vec<u8>, u64>,
 }
 
 #[async_trait]
@@ -95,24 +93,18 @@ impl DatasetTest for Entities {
         self.fields().map(Need::values).collect()
     }
 
+    fn sweep(&self, engine: &Engine, _: usize) -> Option<Box<dyn Sweep>> {
+        Some(Box::new(Resolving::new(self.clone(), engine.reservation("entity candidates"))))
+    }
+
     async fn judge(&self, inputs: &Inputs<'_>, _: &Totals) -> Result<Judgement> {
-        let memory = inputs.data.engine.reservation("entity candidates");
+        let exact = self.targets.iter().filter(|target| target.is_exact());
+        let key = exact.map(|target| (target.field.clone(), KeyForm::Native)).collect();
+        let paths: Vec<_> = self.fields().map(|field| field.path.clone()).collect();
+        let mut parts = inputs.sweep(inputs.target().keyed("rows", key, &paths)?, &[]).await?;
         let mut at_fault: Vec<Vec<u64>> = Vec::new();
-        for mut block in self.blocks(inputs, &memory).await? {
-            let cells: Vec<_> = block.iter().map(|candidate| candidate.cells.as_slice()).collect();
-            let entities = blocking::cluster(&cells, &self.targets, self.threshold).await;
-            let mut members = HashMap::<usize, HashMap<Vec<u8>, u64>>::default();
-            for (candidate, entity) in block.iter_mut().zip(entities) {
-                // Rows that score too little against their own copies are each an entity of their own.
-                let Some(entity) = entity else { continue };
-                for (value, position) in candidate.distinctions.drain() {
-                    let first = members.entry(entity).or_default().entry(value).or_insert(position);
-                    *first = position.min(*first);
-                }
-            }
-            at_fault.extend(
-                members.into_values().filter(|values| values.len() > 1).map(|values| values.into_values().collect()),
-            );
+        while let Some(part) = parts.try_next().await? {
+            at_fault.extend(postcard::from_bytes::<Vec<_>>(&part)?);
         }
         at_fault.iter_mut().for_each(|positions| positions.sort_unstable());
         at_fault.sort_unstable();
@@ -136,49 +128,5 @@ impl DatasetTest for Entities {
 impl Entities {
     fn fields(&self) -> impl Iterator<Item = &Field> {
         self.targets.iter().map(|target| &target.field).chain([&self.distinction])
-    }
-
-    /// The different rows, grouped by their exact targets.
-    async fn blocks(
-        &self,
-        inputs: &Inputs<'_>,
-        memory: &datafusion::execution::memory_pool::MemoryReservation,
-    ) -> Result<Vec<Vec<Candidate>>> {
-        let key = self.targets.iter().map(|target| (target.field.clone(), KeyForm::Native)).collect();
-        let paths: Vec<_> = self.fields().map(|field| field.path.clone()).collect();
-        let mut batches = inputs.run(inputs.target().keyed("rows", key, &paths)?).await?;
-        let mut blocks = HashMap::<Vec<u8>, std::collections::BTreeMap<Vec<u8>, Candidate>>::default();
-        while let Some(batch) = batches.try_next().await? {
-            let columns = paths.iter().map(|path| Ok(Leaf::of(&batch, path)?.values)).collect::<Result<Vec<_>>>()?;
-            let positions = batch[POSITION].as_primitive::<arrow::datatypes::UInt64Type>().values();
-            for (row, (key, &position)) in batch[KEY].as_binary::<i32>().iter().flatten().zip(positions).enumerate() {
-                let values: Vec<_> = columns.iter().map(|column| Value::at(column, row)).collect();
-                let exact: Vec<_> =
-                    self.targets.iter().zip(&values).filter(|(target, _)| target.is_exact()).map(|(_, v)| v).collect();
-                if exact.iter().any(|value| value.is_null()) {
-                    continue;
-                }
-                let (mut block, mut distinction) = (Vec::new(), Vec::new());
-                exact.iter().for_each(|value| KeyForm::Native.write(value, &mut block));
-                let mut added = 0;
-                let candidate = blocks.entry(block).or_default().entry(key.to_vec()).or_insert_with(|| {
-                    added = 256 + 8 * key.len();
-                    let cells = self.targets.iter().zip(&values).map(|(target, value)| target.cell(value)).collect();
-                    Candidate { cells, distinctions: HashMap::default() }
-                });
-                if let Some(value) = values.last().filter(|value| !value.is_null()) {
-                    KeyForm::Native.write(value, &mut distinction);
-                    let first = candidate.distinctions.entry(distinction).or_insert_with(|| {
-                        added += 96;
-                        position
-                    });
-                    *first = position.min(*first);
-                }
-                if added > 0 {
-                    memory.try_grow(added)?;
-                }
-            }
-        }
-        Ok(blocks.into_values().map(|block| block.into_values().collect()).collect())
     }
 }

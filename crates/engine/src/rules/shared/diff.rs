@@ -6,19 +6,21 @@ use std::sync::Arc;
 use arrow::array::{AsArray, RecordBatch};
 use async_trait::async_trait;
 use datafusion::common::ScalarValue;
+use datafusion::execution::memory_pool::MemoryReservation;
 use datafusion::logical_expr::{LogicalPlan, LogicalPlanBuilder, ident, lit};
 use futures::TryStreamExt;
 use model::{CellLocation, Dimension, Field, Invalid};
+use serde::{Deserialize, Serialize};
 use sources::arrow_type;
 
 use super::field_pair::Likeness;
-use crate::Result;
 use crate::check::{
     Accepts, Breach, Built, Check, DatasetTest, FieldCount, Judgement, Kind, Need, Property, Rule, Totals,
 };
 use crate::render::Value;
-use crate::scan::{Inputs, KEY, POSITION, Side, column, source_record_limit};
+use crate::scan::{Inputs, KEY, POSITION, Side, Sweep, column, source_record_limit};
 use crate::values::KeyForm;
+use crate::{Engine, Result};
 
 pub(crate) const CHANGES: &[&str] = &["added", "removed", "changed"];
 pub(crate) const ID_FIELDS: Property =
@@ -43,14 +45,14 @@ const STATUS: &str = "_status";
 const CANDIDATES: usize = 2000;
 
 /// A field on both sides.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Pair {
     left: Field,
     right: Field,
     role: Role,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 enum Role {
     Id,
     Compared(Likeness),
@@ -101,7 +103,7 @@ fn diff(check: &Check) -> Result<Built, Invalid> {
     Ok(Built { reference: Some(reference.id), ..Built::by_dataset(meaning, test) })
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Diff {
     pairs: Vec<Pair>,
     has_ids: bool,
@@ -114,14 +116,57 @@ struct Diff {
 /// A row of the sorted batches, whose columns are each pair's left and right value, then the hidden ones.
 type Held = (Arc<RecordBatch>, usize);
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Found {
     left_rows: u64,
     right_rows: u64,
     differing: u64,
-    records: Vec<String>,
-    locations: Vec<CellLocation>,
+    /// Each with its key and its cells, in the order of the keys.
+    records: Vec<(Vec<u8>, String, Vec<CellLocation>)>,
     limit: usize,
+    /// The key whose rows are being paired.
+    key: Vec<u8>,
+}
+
+impl Found {
+    fn merge(&mut self, other: Self, limit: usize) {
+        self.left_rows += other.left_rows;
+        self.right_rows += other.right_rows;
+        self.differing += other.differing;
+        self.records.extend(other.records);
+        self.records.sort_by(|a, b| a.0.cmp(&b.0));
+        self.records.truncate(limit);
+    }
+}
+
+struct Pairing {
+    diff: Diff,
+    left: Vec<Held>,
+    right: Vec<Held>,
+    found: Found,
+    memory: MemoryReservation,
+}
+
+#[async_trait]
+impl Sweep for Pairing {
+    fn take(&mut self, batch: RecordBatch) -> Result<Vec<u8>> {
+        let (Self { diff, left, right, found, memory }, batch) = (self, Arc::new(batch));
+        let keys = batch[KEY].as_binary::<i32>();
+        for (row, in_target) in batch[IN_TARGET].as_boolean().values().iter().enumerate() {
+            if found.key != keys.value(row) {
+                diff.pair_up(left, right, found);
+                keys.value(row).clone_into(&mut found.key);
+            }
+            if in_target { &mut *left } else { &mut *right }.push((batch.clone(), row));
+        }
+        memory.try_resize((left.len() + right.len()) * (32 + 32 * diff.pairs.len()))?;
+        Ok(Vec::new())
+    }
+
+    async fn finish(&mut self) -> Result<Vec<u8>> {
+        self.diff.pair_up(&mut self.left, &mut self.right, &mut self.found);
+        Ok(serde_json::to_vec(&self.found)?)
+    }
 }
 
 #[async_trait]
@@ -130,26 +175,18 @@ impl DatasetTest for Diff {
         self.pairs.iter().map(|pair| Need::values(&pair.left)).collect()
     }
 
+    fn sweep(&self, engine: &Engine, limit: usize) -> Option<Box<dyn Sweep>> {
+        let (found, memory) = (Found { limit, ..Found::default() }, engine.reservation("rows with one key"));
+        Some(Box::new(Pairing { diff: self.clone(), left: Vec::new(), right: Vec::new(), found, memory }))
+    }
+
     async fn judge(&self, inputs: &Inputs<'_>, _: &Totals) -> Result<Judgement> {
         let reference = inputs.reference(self.reference, None).await?;
         let both = LogicalPlanBuilder::from(self.side(&inputs.target(), true)?).union(self.side(&reference, false)?)?;
-        let mut batches = inputs.sorted(both.build()?, [ident(KEY), ident(POSITION)]).await?;
-        let mut found = Found { limit: source_record_limit(inputs.data), ..Found::default() };
-        let (mut key, mut left, mut right) = (Vec::new(), Vec::new(), Vec::new());
-        let memory = inputs.data.engine.reservation("rows with one key");
-        while let Some(batch) = batches.try_next().await? {
-            let batch = Arc::new(batch);
-            let keys = batch[KEY].as_binary::<i32>();
-            for (row, in_target) in batch[IN_TARGET].as_boolean().values().iter().enumerate() {
-                if key != keys.value(row) {
-                    self.pair_up(&mut left, &mut right, &mut found);
-                    keys.value(row).clone_into(&mut key);
-                }
-                if in_target { &mut left } else { &mut right }.push((batch.clone(), row));
-            }
-            memory.try_resize((left.len() + right.len()) * (32 + 32 * self.pairs.len()))?;
+        let (mut parts, mut found) = (inputs.sweep(both.build()?, &[KEY, POSITION]).await?, Found::default());
+        while let Some(part) = parts.try_next().await? {
+            found.merge(serde_json::from_slice(&part)?, source_record_limit(inputs.data));
         }
-        self.pair_up(&mut left, &mut right, &mut found);
 
         let (Found { left_rows, right_rows, differing, .. }, [reference, target, datastore]) = (&found, &self.names);
         let opening = if *differing == 1 {
@@ -160,10 +197,13 @@ impl DatasetTest for Diff {
         let message = format!(
             "{opening} between '{reference}' ({right_rows} records) and '{target}' ({left_rows} records) in '{datastore}'"
         );
+        let numbered = found.records.iter().enumerate();
+        let locations = numbered
+            .flat_map(|(record, (.., cells))| cells.iter().map(move |cell| CellLocation { record, ..cell.clone() }));
         let breach = Breach {
             anomalous_records: Some(*differing),
-            source_records: found.records.clone(),
-            locations: found.locations.clone(),
+            source_records: found.records.iter().map(|(_, record, _)| record.clone()).collect(),
+            locations: locations.collect(),
             ..Breach::new(message, *differing as f64)
         };
         Ok((*differing > 0).then_some(breach).into())
@@ -269,7 +309,7 @@ impl Diff {
         }
         found.differing += 1;
         if found.records.len() < found.limit {
-            found.locations.extend(self.locate(status, left.zip(right), found.records.len()));
+            let cells = self.locate(status, left.zip(right), 0).into_iter().collect();
             let mut record = vec![(STATUS, Value::Text(status))];
             for (index, pair) in self.pairs.iter().enumerate() {
                 let [a, b] =
@@ -288,7 +328,7 @@ impl Diff {
                     },
                 ));
             }
-            found.records.push(Value::Struct(record).record_text());
+            found.records.push((found.key.clone(), Value::Struct(record).record_text(), cells));
         }
     }
 }

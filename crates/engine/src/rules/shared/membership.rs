@@ -2,11 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
-use arrow::array::AsArray;
+use arrow::array::{AsArray, RecordBatch};
 use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::UInt64Type;
 use async_trait::async_trait;
-use datafusion::execution::memory_pool::MemoryReservation;
 use datafusion::logical_expr::{LogicalPlan, LogicalPlanBuilder, ident, lit};
 use foldhash::HashSet;
 use futures::TryStreamExt;
@@ -16,12 +15,14 @@ use super::{REF_CONTAINER, REF_DATASTORE, REF_FILTER, shape};
 use crate::check::{Accepts, Built, Check, Kind, Need, Property, RowTest, Rule, Share, Sql, Traits};
 use crate::column::valid;
 use crate::render::Value;
-use crate::scan::{Explanation, Inputs, KEY, Marks, Memo, POSITION, Row, Rows};
+use crate::scan::{Explanation, Inputs, KEY, Known, Marks, Memo, POSITION, Row, Rows, Sweep};
 use crate::values::KeyForm;
 use crate::{Error, Result};
 
 /// What a key costs in the set, besides its own bytes.
 const ENTRY_BYTES: usize = 48;
+/// On a cluster every task gets a copy of the set.
+const MOST_SENT_BYTES: usize = 16 << 20;
 const IN_TARGET: &str = "in_target";
 
 pub(crate) const MEMBERSHIP: Rule = Rule {
@@ -65,16 +66,6 @@ struct Membership {
     known: OnceLock<Known>,
 }
 
-#[derive(Debug)]
-enum Known {
-    Values {
-        keys: HashSet<Box<[u8]>>,
-        _memory: MemoryReservation,
-    },
-    /// The scanned rows whose value is in the reference.
-    Rows(Marks),
-}
-
 #[async_trait]
 impl RowTest for Membership {
     fn needs(&self) -> Vec<Need> {
@@ -83,8 +74,10 @@ impl RowTest for Membership {
 
     async fn prepare(&self, inputs: &Inputs<'_>) -> Result<()> {
         let reference = inputs.reference(self.reference, self.filter.clone()).await?;
+        let is_large = inputs.data.spread_of(&reference.reading).is_some();
         let reference = reference.keyed("reference", vec![(self.other.clone(), self.form)], &[])?;
-        let known = match collect_values(inputs, reference.clone()).await? {
+        let values = if is_large { None } else { collect_values(inputs, reference.clone()).await? };
+        let known = match values {
             Some(values) => values,
             None => {
                 join(inputs, inputs.target().keyed("target", vec![(self.field.clone(), self.form)], &[])?, reference)
@@ -95,17 +88,25 @@ impl RowTest for Membership {
         Ok(())
     }
 
+    fn known(&self) -> Option<&OnceLock<Known>> {
+        Some(&self.known)
+    }
+
+    fn sweep(&self) -> Option<Box<dyn Sweep>> {
+        Some(Box::new(Join { wanted: self.wanted, in_reference: Vec::new() }))
+    }
+
     fn failures(&self, rows: &Rows, _: &mut Memo) -> Result<BooleanBuffer> {
         let (values, mut key) = (rows.leaf(&Need::values(&self.field))?.values, Vec::new());
-        let found = match self.known.get().ok_or_else(|| Error::new("Internal error: the reference was not read"))? {
-            Known::Rows(marks) => marks.among(rows),
+        let failing = match self.known.get().ok_or_else(|| Error::new("Internal error: the reference was not read"))? {
+            Known::Failing(marks) => marks.among(rows),
             Known::Values { keys, .. } => BooleanBuffer::collect_bool(rows.len(), |row| {
                 key.clear();
                 self.form.write(&Value::at(&values, row), &mut key);
-                keys.contains(key.as_slice())
+                keys.contains(key.as_slice()) != self.wanted
             }),
         };
-        Ok(&valid(&values) & &if self.wanted { !&found } else { found })
+        Ok(&valid(&values) & &failing)
     }
 
     fn explain(&self, row: &Row) -> Result<Explanation> {
@@ -126,6 +127,7 @@ impl RowTest for Membership {
 /// None if the values would take more than a small part of the memory, which other checks need too.
 async fn collect_values(inputs: &Inputs<'_>, reference: LogicalPlan) -> Result<Option<Known>> {
     let (memory, most) = (inputs.data.engine.reservation("reference values"), inputs.data.engine.memory_limit() / 16);
+    let most = if inputs.data.spread_of(inputs.reading).is_some() { most.min(MOST_SENT_BYTES) } else { most };
     let (mut batches, mut keys) = (inputs.run(reference).await?, HashSet::<Box<[u8]>>::default());
     while let Some(batch) = batches.try_next().await? {
         let mut added = 0;
@@ -148,18 +150,27 @@ async fn join(inputs: &Inputs<'_>, target: LogicalPlan, reference: LogicalPlan) 
         LogicalPlanBuilder::from(plan).project([ident(KEY), ident(POSITION), lit(in_target).alias(IN_TARGET)])
     };
     let both = tagged(reference, false)?.union(tagged(target, true)?.build()?)?.build()?;
-    let mut batches = inputs.sorted(both, [ident(KEY), ident(IN_TARGET)]).await?;
-    // No key is empty.
-    let (mut marks, mut in_reference) = (Marks::default(), Vec::new());
-    while let Some(batch) = batches.try_next().await? {
+    Ok(Known::Failing(Marks::collect(inputs.sweep(both, &[KEY, IN_TARGET]).await?).await?))
+}
+
+/// Names the scanned rows that fail.
+struct Join {
+    wanted: bool,
+    /// The reference's latest key. No key is empty.
+    in_reference: Vec<u8>,
+}
+
+impl Sweep for Join {
+    fn take(&mut self, batch: RecordBatch) -> Result<Vec<u8>> {
         let (keys, positions) = (batch[KEY].as_binary::<i32>(), batch[POSITION].as_primitive::<UInt64Type>());
+        let mut found = Vec::new();
         for (row, in_target) in batch[IN_TARGET].as_boolean().values().iter().enumerate() {
             if !in_target {
-                keys.value(row).clone_into(&mut in_reference);
-            } else if in_reference == keys.value(row) {
-                marks.set(positions.value(row));
+                keys.value(row).clone_into(&mut self.in_reference);
+            } else if (self.in_reference == keys.value(row)) != self.wanted {
+                Marks::write(positions.value(row), &mut found);
             }
         }
+        Ok(found)
     }
-    Ok(Known::Rows(marks))
 }

@@ -2,6 +2,8 @@
 
 mod api;
 mod automation;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod command;
 mod derived;
 mod harness;

@@ -10,4 +10,6 @@ mod process;
 
 pub use client::Client;
 pub use datastore::{Datastore, id, message};
+#[cfg(feature = "cluster")]
+pub use process::without_settings;
 pub use process::{Process, Server, fieldwarden, server, unique, wait_for};

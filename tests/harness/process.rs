@@ -49,7 +49,11 @@ pub fn wait_for<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
 
 /// The built command, without the caller's own `FIELDWARDEN_*` settings.
 pub fn fieldwarden() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_fieldwarden"));
+    without_settings(env!("CARGO_BIN_EXE_fieldwarden"))
+}
+
+pub fn without_settings(program: &str) -> Command {
+    let mut command = Command::new(program);
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("FIELDWARDEN_")) {
         command.env_remove(name);
     }

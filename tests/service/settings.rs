@@ -83,3 +83,11 @@ fn openapi_prints_what_the_server_serves() {
     let printed: Value = serde_json::from_str(&output(fieldwarden().arg("openapi"))).unwrap();
     assert_eq!(printed, server().get("/openapi.json"));
 }
+
+#[cfg(not(feature = "cluster"))]
+#[test]
+fn a_build_without_the_cluster_feature_refuses_a_scheduler() {
+    let refused = crate::harness::fieldwarden().args(["worker", "--scheduler", "127.0.0.1:50050"]).output().unwrap();
+    assert_eq!(refused.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("build it with `--features cluster`"));
+}

@@ -16,16 +16,16 @@ use serde_json::{Value, json};
 use crate::harness::{Client, Datastore, id, message, unique};
 
 /// One of the variables that `.ci/services` sets.
-fn service(name: &str) -> String {
+pub fn service(name: &str) -> String {
     std::env::var(format!("FIELDWARDEN_TEST_{name}")).expect("run eval \"$(.ci/services start)\" first")
 }
 
 /// A name that no earlier run has left on the servers.
-fn fresh_name() -> String {
+pub fn fresh_name() -> String {
     format!("t{:x}", rand::random::<u64>())
 }
 
-fn block_on<T>(work: impl Future<Output = T>) -> T {
+pub fn block_on<T>(work: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(work)
 }
 

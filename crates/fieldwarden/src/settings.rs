@@ -2,9 +2,11 @@
 
 use std::ffi::OsStr;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{BoolishValueParser, TypedValueParser};
+use engine::EngineSettings;
+use sources::Access;
 use store::{Key, PgConnectOptions};
 use url::Url;
 use worker::alerts::{Alerts, Mailer};
@@ -28,7 +30,7 @@ pub struct StateArgs {
 
 /// What a process that reads users' data may reach and use.
 #[derive(clap::Args)]
-pub struct ReadArgs {
+pub struct EngineArgs {
     /// A folder that `file` connections may read. Repeat the flag, or separate folders with `:`
     #[arg(long, env = "FIELDWARDEN_ALLOW_DIR", value_name = "DIR", value_delimiter = ':', value_parser = folder)]
     pub allow_dir: Vec<PathBuf>,
@@ -38,6 +40,33 @@ pub struct ReadArgs {
     /// The memory that scans and profiles share, such as `4GiB`. Joins and sorts spill to disk beyond it
     #[arg(long, env = "FIELDWARDEN_MEMORY_LIMIT", value_name = "SIZE", value_parser = size)]
     pub memory_limit: Option<usize>,
+}
+
+impl EngineArgs {
+    pub fn settings(&self, spill_dir: PathBuf) -> EngineSettings {
+        EngineSettings { memory_limit: self.memory_limit, spill_dir: Some(spill_dir) }
+    }
+
+    pub fn access(&self, data_dir: &Path) -> Access {
+        Access {
+            allowed_dirs: self.allow_dir.clone(),
+            denied_dirs: vec![data_dir.to_owned()],
+            ambient_credentials: self.ambient_credentials,
+        }
+    }
+}
+
+/// How a server or worker runs operations.
+#[derive(clap::Args)]
+pub struct ReadArgs {
+    #[command(flatten)]
+    pub engine: EngineArgs,
+    /// Send large scans and profiles to this `fieldwarden-cluster scheduler`. Needs a build with the feature `cluster`
+    #[arg(long, env = "FIELDWARDEN_SCHEDULER", value_name = "HOST:PORT", value_parser = scheduler)]
+    pub scheduler: Option<String>,
+    /// The size of files from which a scan or profile is large. With 0, all are
+    #[arg(long, env = "FIELDWARDEN_CLUSTER_THRESHOLD", value_name = "SIZE", default_value = "1GiB", value_parser = threshold)]
+    pub cluster_threshold: u64,
     /// How many operations run at a time. Those of one datastore always run in order
     #[arg(long, env = "FIELDWARDEN_CONCURRENCY", value_name = "N", default_value = "4")]
     pub concurrency: NonZeroUsize,
@@ -133,6 +162,19 @@ pub fn key(text: &str) -> Option<Key> {
 fn folder(text: &str) -> Result<PathBuf, String> {
     let folder = std::fs::canonicalize(text).map_err(|cause| cause.to_string())?;
     if folder.is_dir() { Ok(folder) } else { Err("it is not a folder".into()) }
+}
+
+/// Empty means none, as Compose gives it for a variable that is not set.
+fn scheduler(text: &str) -> Result<String, &'static str> {
+    #[cfg(feature = "cluster")]
+    let checked = text.parse::<cluster::Address>().map(drop);
+    #[cfg(not(feature = "cluster"))]
+    let checked = Err("this build has no cluster support; build it with `--features cluster`");
+    if text.is_empty() { Ok(()) } else { checked }.map(|()| text.to_owned())
+}
+
+fn threshold(text: &str) -> Result<u64, String> {
+    if text == "0" { Ok(0) } else { size(text).map(|bytes| bytes as u64).map_err(|form| format!("{form}, or 0")) }
 }
 
 /// A number of bytes, with an optional unit: `512MiB`, `1.5GB`, `2g`.

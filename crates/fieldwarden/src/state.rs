@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use engine::{Engine, EngineSettings};
-use sources::Access;
+use engine::Engine;
 use store::local::{self, LocalPostgres};
 use store::{Db, Key, PgConnectOptions, Store};
 use worker::Runner;
@@ -63,13 +62,15 @@ impl State {
             .mode(0o700)
             .create(&spill_dir)
             .with_context(|| cannot("create", &spill_dir))?;
-        let engine = Engine::new(EngineSettings { memory_limit: args.memory_limit, spill_dir: Some(spill_dir) })?;
-        let access = Access {
-            allowed_dirs: args.allow_dir.clone(),
-            denied_dirs: vec![self.folder.clone()],
-            ambient_credentials: args.ambient_credentials,
+        let engine = Engine::new(args.engine.settings(spill_dir.clone()))?;
+        #[cfg(feature = "cluster")]
+        let engine = match args.scheduler.as_deref().filter(|address| !address.is_empty()) {
+            Some(address) => {
+                crate::cluster::linked(engine, address, args.cluster_threshold, self.store.key(), &spill_dir)?
+            }
+            None => engine,
         };
-        Ok(Runner::new(self.store.clone(), engine, access))
+        Ok(Runner::new(self.store.clone(), engine, args.engine.access(&self.folder)))
     }
 
     /// A new token of the admin, named after its purpose and the time.

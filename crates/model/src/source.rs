@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 
 use crate::JsonObject;
@@ -34,6 +34,17 @@ pub struct DatastoreLocation {
     pub root_path: Option<String>,
     pub database: Option<String>,
     pub schema: Option<String>,
+}
+
+impl PartialEq for DatastoreLocation {
+    fn eq(&self, other: &Self) -> bool {
+        let Self { connection, secrets, root_path, database, schema } = self;
+        let [own, others] =
+            [secrets, &other.secrets].map(|all| all.iter().map(|(name, text)| (name, text.expose_secret())));
+        (connection, root_path, database, schema)
+            == (&other.connection, &other.root_path, &other.database, &other.schema)
+            && own.eq(others)
+    }
 }
 
 /// Which data a container is, and how to read it.

@@ -34,7 +34,7 @@ pub async fn run(Args { exit, lake, mut serve }: Args) -> Result<()> {
     let file = lake.join("shop").join(shop::FILE);
     shop::write(&file).with_context(|| cannot("write", &file))?;
     let lake = lake.canonicalize()?;
-    serve.read.allow_dir.push(lake.clone());
+    serve.read.engine.allow_dir.push(lake.clone());
 
     let server = Server::start(serve).await?;
     let shown = server.shutdown.run_until_cancelled(show(&server, &lake, exit)).await.unwrap_or(Ok(()));

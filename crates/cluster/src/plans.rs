@@ -1,0 +1,98 @@
+//! Which plans give the right rows once Ballista has cut them into stages and tasks.
+
+use std::sync::Arc;
+
+use ballista_core::JobId;
+use ballista_core::utils::default_session_builder;
+use ballista_scheduler::planner::{DefaultDistributedPlanner, DistributedPlanner};
+use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
+use datafusion::common::{JoinType, exec_datafusion_err, exec_err};
+use datafusion::datasource::memory::MemorySourceConfig;
+use datafusion::datasource::source::DataSourceExec;
+use datafusion::error::Result;
+use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
+use datafusion::physical_plan::joins::NestedLoopJoinExec;
+use datafusion::physical_plan::repartition::RepartitionExec;
+use datafusion::physical_plan::sorts::sort::SortExec;
+use datafusion::physical_plan::{
+    ExecutionPlan, ExecutionPlanProperties, Partitioning, displayable, replace_children_if_necessary,
+};
+use engine::Job;
+
+use crate::codec::Codec;
+use crate::{LARGEST_MESSAGE, session_config};
+
+/// Each of these is right when a task runs it on some of its partitions. None reaches a file outside the job's own.
+const OPERATORS: &str = "AggregateExec BoundedWindowAggExec CoalescePartitionsExec CooperativeExec CrossJoinExec \
+    EmptyExec FilterExec GlobalLimitExec InterleaveExec LocalLimitExec NestedLoopJoinExec PartialSortExec \
+    PlaceholderRowExec ProjectionExec ShuffleReaderExec ShuffleWriterExec SortExec SortExec(TopK) SortMergeJoinExec \
+    SortPreservingMergeExec SortShuffleWriterExec TaskExec UnionExec UnnestExec UnresolvedShuffleExec WindowAggExec";
+
+/// Fails for a stage with any other operator.
+pub(crate) fn admit(stage: &Arc<dyn ExecutionPlan>) -> Result<()> {
+    let visit = |node: &Arc<dyn ExecutionPlan>| {
+        let is_known = if let Some(source) = node.downcast_ref::<DataSourceExec>() {
+            source.data_source().downcast_ref::<MemorySourceConfig>().is_some()
+        } else if let Some(exchange) = node.downcast_ref::<RepartitionExec>() {
+            // Ballista stands this in for an empty leaf with several partitions.
+            exchange.input().name() == "EmptyExec"
+        } else {
+            OPERATORS.split(' ').any(|name| name == node.name())
+        };
+        if is_known { Ok(TreeNodeRecursion::Continue) } else { exec_err!("it has a {}", node.name()) }
+    };
+    stage.apply(visit).map(drop)
+}
+
+/// The job's plan as bytes, once it has come whole through all that the scheduler will do to it.
+pub(crate) fn rehearse(job: &Job) -> Result<Vec<u8>> {
+    let plan = job.plan.clone().transform_up(adapt)?.data;
+    let bytes = Codec::with(job.functions.clone()).write(plan.clone())?;
+    if bytes.len() > LARGEST_MESSAGE / 2 {
+        return exec_err!("it is {} MB large", bytes.len() / 1_000_000);
+    }
+    let session = default_session_builder(session_config().with_target_partitions(job.partitions))?;
+    let (codec, context) = (Codec::default(), session.task_ctx());
+    let read = codec.read(&bytes, &context)?;
+    require_same(&plan, &read)?;
+    let stages =
+        DefaultDistributedPlanner::new().plan_query_stages(&JobId::new("rehearsal"), read, session.config_options());
+    for stage in stages.map_err(|error| exec_datafusion_err!("{error}"))? {
+        let stage: Arc<dyn ExecutionPlan> = stage;
+        admit(&stage)?;
+        codec.read(&codec.write(stage)?, &context)?;
+    }
+    Ok(bytes)
+}
+
+fn require_same(written: &Arc<dyn ExecutionPlan>, read: &Arc<dyn ExecutionPlan>) -> Result<()> {
+    let [before, after] = [written, read].map(|plan| displayable(plan.as_ref()).one_line().to_string());
+    let (children, read_children) = (written.children(), read.children());
+    if before != after || children.len() != read_children.len() {
+        tracing::debug!(before, after, "an operator changed");
+        return exec_err!("a {} does not survive being sent", written.name());
+    }
+    children.into_iter().zip(read_children).try_for_each(|(written, read)| require_same(written, read))
+}
+
+fn adapt(node: Arc<dyn ExecutionPlan>) -> Result<Transformed<Arc<dyn ExecutionPlan>>> {
+    if let Some(join) = node.downcast_ref::<NestedLoopJoinExec>() {
+        use JoinType::{Inner, Right, RightAnti, RightMark, RightSemi};
+        // Each task would take a left row for unmatched if its own part of the right side has no match.
+        if !matches!(join.join_type(), Inner | Right | RightAnti | RightMark | RightSemi)
+            && join.right().output_partitioning().partition_count() > 1
+        {
+            let children = vec![join.left().clone(), Arc::new(CoalescePartitionsExec::new(join.right().clone()))];
+            return Ok(Transformed::yes(replace_children_if_necessary(node, children)?));
+        }
+    }
+    // In one process an exchange may keep the order of its rows. A shuffle does not.
+    if node
+        .downcast_ref::<RepartitionExec>()
+        .is_some_and(|exchange| matches!(exchange.partitioning(), Partitioning::Hash(..)))
+        && let Some(order) = node.output_ordering().cloned()
+    {
+        return Ok(Transformed::yes(Arc::new(SortExec::new(order, node).with_preserve_partitioning(true))));
+    }
+    Ok(Transformed::no(node))
+}

@@ -1,0 +1,58 @@
+//! Subqueries of every shape, over several files, against the verdicts that Spark gave.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use serde_json::{Value, json};
+
+use super::Cluster;
+use crate::harness::{Datastore, id};
+
+fn data(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../spark-sql/tests/data").join(name)
+}
+
+/// Tries every fourth, or with `FIELDWARDEN_TEST_ALL_SUBQUERIES` all.
+#[test]
+fn executors_give_sparks_verdicts() {
+    let cluster = Cluster::start("0");
+    let shop = Datastore::new(&cluster.server);
+    for (table, rows) in [("orders", 14), ("customers", 4)] {
+        let file = ParquetRecordBatchReaderBuilder::try_new(File::open(data(&format!("{table}.parquet"))).unwrap());
+        for (part, batch) in file.unwrap().with_batch_size(rows).build().unwrap().enumerate() {
+            shop.write_batch(&format!("{table}/part-{part}.parquet"), &batch.unwrap());
+        }
+    }
+    shop.catalogue();
+    let text = ["conditions.jsonl", "expressions.jsonl"].map(|name| fs::read_to_string(data(name)).unwrap()).concat();
+    let cases = text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let cases =
+        cases.filter(|case| case["rejected"] != true && case["expression"].as_str().unwrap().contains("SELECT"));
+    let step = if std::env::var_os("FIELDWARDEN_TEST_ALL_SUBQUERIES").is_some() { 1 } else { 4 };
+    let (orders, mut checks) = (shop.container("orders"), BTreeMap::new());
+    for case in cases.step_by(step) {
+        let expression = case["expression"].as_str().unwrap().replace("customers.parquet", "customers");
+        let check =
+            shop.add_check(orders, json!({"rule": "satisfiesExpression", "properties": {"expression": expression}}));
+        checks.insert(id(&check), (case, Vec::new()));
+    }
+
+    let scan = cluster.with_all_executors(|| shop.attempt("scan", json!({})));
+    for anomaly in shop.anomalies("") {
+        let row = shop.source_rows(&anomaly)[0]["id"].as_u64().unwrap();
+        for failed in anomaly["failed_checks"].as_array().unwrap() {
+            checks.get_mut(&id(&failed["quality_check"])).unwrap().1.push(row);
+        }
+    }
+    let mut mistakes = Vec::new();
+    for (check, (case, mut failing)) in checks {
+        failing.sort_unstable();
+        if json!(failing) != case["false_ids"] {
+            mistakes.push(format!("check {check} fails on {failing:?}: {case}"));
+        }
+    }
+    // A plan that stayed with the worker would show in the message.
+    assert!(mistakes.is_empty() && scan["message"].is_null(), "{}\n{}", scan["message"], mistakes.join("\n"));
+}

@@ -1,8 +1,10 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
-RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,target=/src/target \
-    cargo build --release --locked --bin fieldwarden && cp target/release/fieldwarden /usr/local/bin/
+# `cluster` adds --scheduler and the command fieldwarden-cluster.
+ARG FEATURES=""
+RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,target=/src/target,sharing=locked \
+    cargo install --locked --path crates/fieldwarden --features "$FEATURES" --target-dir target --root /built
 
 FROM debian:bookworm-slim
 # Postgres is for running the image alone, with no FIELDWARDEN_DATABASE_URL.
@@ -10,7 +12,7 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates curl postgresql-15 \
     && rm -rf /var/lib/apt/lists/* /var/lib/postgresql/15 \
     && useradd --system --uid 10001 --create-home --home-dir /var/lib/fieldwarden fieldwarden
-COPY --from=build /usr/local/bin/fieldwarden /usr/local/bin/
+COPY --from=build /built/bin/ /usr/local/bin/
 USER fieldwarden
 ENV FIELDWARDEN_DATA_DIR=/var/lib/fieldwarden/state \
     FIELDWARDEN_LISTEN=0.0.0.0:8000 \

@@ -2,16 +2,24 @@
 # docker compose exec api cat /var/lib/fieldwarden/state/admin.token
 #
 # The files in ./lake, or in $LAKE, can be read with a connection to file:///lake.
+#
+# With a scheduler and executors for large scans (docs/scaling.md):
+# FIELDWARDEN_SCHEDULER=scheduler:50050 docker compose --profile cluster up --build --detach --scale executor=4
 name: fieldwarden
 
 x-fieldwarden: &fieldwarden
-  build: .
+  build:
+    context: .
+    args:
+      FEATURES: ${FIELDWARDEN_SCHEDULER:+cluster}
   restart: unless-stopped
   stop_grace_period: 20s
   environment:
     FIELDWARDEN_DATABASE_URL: postgres://fieldwarden@postgres/fieldwarden
     PGPASSWORD: ${POSTGRES_PASSWORD:-fieldwarden}
     FIELDWARDEN_ALLOW_DIR: /lake
+    FIELDWARDEN_SCHEDULER: ${FIELDWARDEN_SCHEDULER:-}
+    FIELDWARDEN_CLUSTER_THRESHOLD: ${FIELDWARDEN_CLUSTER_THRESHOLD:-1GiB}
   volumes:
     # Holds the key, which the API creates and the workers share.
     - state:/var/lib/fieldwarden
@@ -49,6 +57,35 @@ services:
     command: [worker]
     depends_on:
       api:
+        condition: service_healthy
+
+  # Their ports ask for no password, so none is published.
+  scheduler:
+    profiles: [cluster]
+    build: &cluster-build
+      context: .
+      args:
+        FEATURES: cluster
+    restart: unless-stopped
+    entrypoint: [fieldwarden-cluster]
+    command: [scheduler, --listen, "0.0.0.0:50050"]
+    healthcheck:
+      test: [CMD, curl, --fail, --silent, "http://127.0.0.1:50050/status"]
+      interval: 2s
+      retries: 30
+
+  executor:
+    <<: *fieldwarden
+    profiles: [cluster]
+    build: *cluster-build
+    entrypoint: [fieldwarden-cluster]
+    command: [executor, --scheduler, "scheduler:50050", --listen, "0.0.0.0:50051"]
+    deploy:
+      replicas: 2
+    depends_on:
+      api:
+        condition: service_healthy
+      scheduler:
         condition: service_healthy
 
 volumes:

@@ -1,6 +1,7 @@
 """Ten times the data, and `unique` over more keys than memory holds."""
 
 from .data import WORKLOADS, Data
+from .peers import confirm
 from .timing import measure, table
 
 SCALE = 10
@@ -10,6 +11,9 @@ KEYS = 60_000_000
 def compare(binary: str, data: Data, name: str) -> list[str]:
     checks = None if name == "profile" else WORKLOADS[name].checks()
     small, large = measure(binary, data.of(name), checks, 3), measure(binary, data.of(name, SCALE), checks, 3)
+    if checks:
+        # The text files hold the rows of the Parquet ones.
+        confirm(WORKLOADS[name].suite, data.of(WORKLOADS[name].suite, SCALE), large.failing)
     if name in ("csv", "json"):
         data.of(name, SCALE).unlink()  # Each takes 8 GB.
     times = [f"{small.seconds:.2f} s", f"{large.seconds:.1f} s", f"{large.seconds / small.seconds:.1f}×"]

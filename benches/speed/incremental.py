@@ -3,7 +3,7 @@
 import statistics
 from pathlib import Path
 
-from ..client import Datastore, serving
+from ..client import Datastore, Server, serving
 from .data import ORDER_KEYS, WORKLOADS, Data
 from .timing import add_checks, place, seconds_of, table
 
@@ -18,6 +18,16 @@ def parts(data: Data, scale: int, extension: str) -> list[Path]:
     options = f"(FORMAT {extension}, PARTITION_BY part, ROW_GROUP_SIZE 122880)"
     folder = data.write(f"scale-{scale}/parts-{extension}", query, {"rows": data.of("flat", scale)}, options)
     return [file for part in range(count) for file in (folder / f"part={part}").iterdir()]
+
+
+def confirm_one_file(server: Server, files: int) -> None:
+    scan, profile = (item["status"] for item in server.call("GET", "/operations", sort_created="desc")["items"][:2])
+    if (scan["partitions_scanned"], profile["partitions_analyzed"], profile["partitions_reused"]) != (
+        1,
+        files,
+        files - 1,
+    ):
+        raise SystemExit(f"More or less than the new file was read: {scan}, {profile}")
 
 
 def compare(binary: str, data: Data, scale: int, extension: str) -> list[list[str]]:
@@ -39,6 +49,7 @@ def compare(binary: str, data: Data, scale: int, extension: str) -> list[list[st
             arrive(number)
             profiles.append(seconds_of(datastore, "profile", ai_effort="off"))
             scans.append(seconds_of(datastore, "scan", incremental=True))
+            confirm_one_file(server, number + 1)
         full_scan = seconds_of(datastore, "scan")
         full_profile = seconds_of(datastore, "profile", ai_effort="off", keep_file_states=False)
 

@@ -13,7 +13,8 @@ from pathlib import Path
 
 from ..client import Datastore, serving
 from .data import WORKLOADS, Data
-from .timing import table, time_scans
+from .peers import confirm
+from .timing import Timing, table, time_scans
 
 SERVICES = Path(__file__).resolve().parents[2] / ".ci" / "services"
 DELAYS = (0, 30)
@@ -65,12 +66,12 @@ def upload(file: Path, url: str, secret: str) -> None:
     subprocess.run(["curl", "-sSf", "--noproxy", "*", *signing, *unsigned, "-T", str(file), url], check=True)
 
 
-def scan(binary: str, name: str, endpoint: str, secret: str) -> float:
+def scan(binary: str, name: str, endpoint: str, secret: str) -> Timing:
     connection = {"type": "s3", "uri": "s3://lake", "access_key": "tests", "secret_key": secret}
     with serving(binary) as server:
         datastore = Datastore(server, name, {**connection, "parameters": {"endpoint": endpoint}})
         datastore.run("sync")
-        return time_scans(datastore, WORKLOADS[name].checks(), 3).seconds
+        return time_scans(datastore, WORKLOADS[name].checks(), 3)
 
 
 def run(binary: str, data: Data) -> str:
@@ -81,6 +82,8 @@ def run(binary: str, data: Data) -> str:
             row = [name]
             for delay in DELAYS:
                 with proxy(endpoint, delay) as delayed:
-                    row.append(f"{scan(binary, name, delayed, secret):.2f} s")
+                    timing = scan(binary, name, delayed, secret)
+                confirm(WORKLOADS[name].suite, data.of(WORKLOADS[name].suite), timing.failing)
+                row.append(f"{timing.seconds:.2f} s")
             rows.append(row)
     return table(["Workload", *(f"Proxy adds {delay} ms" for delay in DELAYS)], rows)

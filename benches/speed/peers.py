@@ -8,6 +8,7 @@ import duckdb
 import polars as pl
 
 from ..client import Json
+from .data import WORKLOADS
 
 EMAIL = r"[A-Za-z0-9._%+-]+@[A-Za-z0-9.-]+\.[A-Za-z]{2,}"
 
@@ -76,3 +77,10 @@ def polars_value_fails(value: Json, rule: str, props: Json) -> Json:
         "notFuture": lambda: value > datetime.date.today(),
     }
     return tests[rule]()
+
+
+def confirm(workload: str, path: Path, failing: list[int]) -> None:
+    """Stops unless these are DuckDB's counts of the rows that fail each of the workload's checks."""
+    counted = duckdb_scan(path, WORKLOADS[workload].cases())
+    if failing != counted:
+        raise SystemExit(f"{workload}: {failing} rows fail, but DuckDB counts {counted}")

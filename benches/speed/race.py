@@ -25,7 +25,9 @@ def race(binary: str, data: Data, name: str) -> list[str]:
     duckdb, failing = time_peer(peers.duckdb_profile if is_profile else peers.duckdb_scan, path, workload.cases())
     if own.failing != failing:
         raise SystemExit(f"{name}: {own.failing} rows fail, but DuckDB counts {failing}")
-    polars = None if is_profile else time_peer(peers.polars_scan, path, workload.cases())[0]
+    polars, counted = (None, failing) if is_profile else time_peer(peers.polars_scan, path, workload.cases())
+    if counted != failing:
+        print(f"{name}: Polars counts {counted} failing rows, and DuckDB {failing}")
     ratio = min(duckdb, polars or duckdb) / own.seconds
     return [name, f"{own.seconds:.2f} s", f"{polars:.2f} s" if polars else "", f"{duckdb:.2f} s", f"{ratio:.1f}×"]
 

@@ -1,9 +1,13 @@
 """Data of awkward shapes: very wide, very scattered, and all bad."""
 
 from pathlib import Path
+from typing import NamedTuple
+
+import duckdb
 
 from ..client import Json, serving
 from .data import ORDER_KEYS, WORKLOADS, Data
+from .peers import duckdb_scan
 from .timing import catalogued, table, time_profiles, time_scans
 
 COLUMNS = 500
@@ -11,7 +15,14 @@ WIDE_ROWS = 200_000
 FILES = 10_000
 
 
-def wide(data: Data) -> tuple[Path, list[Json]]:
+class Shape(NamedTuple):
+    source: Path
+    checks: list[Json]
+    failing: list[int]
+    """The right count for each check."""
+
+
+def wide(data: Data) -> Shape:
     """Whole numbers, fractions and words in turn, with two checks on each column that make the scan read it."""
     columns, checks = [], []
     for number in range(COLUMNS):
@@ -23,18 +34,25 @@ def wide(data: Data) -> tuple[Path, list[Json]]:
         ][number % 3]
         columns.append(f"{value} AS {name}")
         checks += [{"rule": rule, "fields": [name], "properties": properties} for rule, properties in (first, second)]
-    return data.write("wide.parquet", f"SELECT {', '.join(columns)} FROM range({WIDE_ROWS})"), checks
+    path = data.write("wide.parquet", f"SELECT {', '.join(columns)} FROM range({WIDE_ROWS})")
+    return Shape(path, checks, [0] * len(checks))
 
 
-def scattered(data: Data) -> tuple[Path, list[Json]]:
+def flat(data: Data) -> Shape:
+    return Shape(data.of("flat"), WORKLOADS["flat"].checks(), duckdb_scan(data.of("flat"), WORKLOADS["flat"].cases()))
+
+
+def scattered(data: Data) -> Shape:
     query = f"SELECT *, (l_orderkey - 1) * {FILES} // {ORDER_KEYS} AS part FROM rows"
     folder = data.write("scattered", query, {"rows": data.of("flat")}, "(FORMAT parquet, PARTITION_BY part)")
-    return folder, WORKLOADS["flat"].checks()
+    return flat(data)._replace(source=folder)
 
 
-def all_bad(data: Data) -> tuple[Path, list[Json]]:
+def all_bad(data: Data) -> Shape:
     impossible = {"rule": "expectedValues", "fields": ["l_comment"], "properties": {"list": ["none is like this"]}}
-    return data.of("flat"), [*WORKLOADS["flat"].checks(), impossible]
+    source, checks, failing = flat(data)
+    [(rows,)] = duckdb.read_parquet(str(source)).count("*").fetchall()
+    return Shape(source, [*checks, impossible], [*failing, rows])
 
 
 def run(binary: str, data: Data) -> str:
@@ -45,9 +63,11 @@ def run(binary: str, data: Data) -> str:
     }
     rows = []
     for name, shape in shapes.items():
-        source, checks = shape(data)
+        source, checks, failing = shape(data)
         with serving(binary) as server:
             datastore = catalogued(server, source)
             scan, profile = time_scans(datastore, checks, 1), time_profiles(datastore, 1)
+        if scan.failing != failing:
+            raise SystemExit(f"{name}: {scan.failing} rows fail, and not {failing}")
         rows.append([name, f"{scan.seconds:.2f} s", f"{profile.seconds:.1f} s", f"{profile.mebibytes} MiB"])
     return table(["Shape", "Scan", "Profile", "Peak memory"], rows)

@@ -177,3 +177,13 @@ fn a_tag_counts_each_thing_that_the_caller_may_see() {
     api.put(&format!("/datastores/{}", hidden.id), json!({"teams": ["Owners"]}));
     assert_eq!(count(&user(&api, "Member", &[("Reporter", seen.id)])), 22 + 2 + 1);
 }
+
+#[test]
+fn a_datastore_counts_its_active_checks_and_its_drafts() {
+    let api = Server::start();
+    let (datastore, checks) = failing_table(&api);
+    api.put(&at("quality-checks", &checks[0]), json!({"status": "Draft"}));
+    api.delete(&at("quality-checks", &checks[1]));
+    let metrics = &api.get(&format!("/datastores/{}", datastore.id))["metrics"];
+    assert_eq!((&metrics["quality_checks"], &metrics["active_checks"]), (&json!(2), &json!(1)));
+}

@@ -143,7 +143,7 @@ async fn find(db: &mut Db, caller: &Caller, id: i64, permission: Permission) -> 
 
 /// Get an operation
 ///
-/// Asked again within 50 ms about a running operation, it answers when that ends, or after 100 ms.
+/// Asked again within 50 ms about a running operation, it may wait up to 100 ms for that to end.
 #[utoipa::path(get, path = "/operations/{id}", responses((status = 200, body = Operation)))]
 async fn get(app: App, caller: Caller, Path(id): Path<i64>) -> ApiResult<Json<Operation>> {
     let change = queue::next_change(&app.runner.store).filter(|_| app.polls.is_eager(caller.id(), id));

@@ -77,3 +77,15 @@ async fn rare_faults_in_arrays_are_found_wherever_they_lie() {
         }
     }
 }
+
+#[tokio::test]
+async fn equal_entries_of_a_dictionary_are_one_value() {
+    let (lake, arrays) = (Lake::empty(), json!([["twin-a", "other"], ["twin-a", "twin-b"], ["twin-b"]]));
+    lake.write("target/part.parquet", &batch(&column("x", arrays), &json!({})));
+    let mut bytes = std::fs::read(lake.path("target/part.parquet")).unwrap();
+    let at = bytes.windows(6).position(|window| window == b"twin-b").unwrap();
+    bytes[at + 5] = b'a';
+    std::fs::write(lake.path("target/part.parquet"), bytes).unwrap();
+    let unique = check("unique", &["x"], json!({"is_element_context": true}));
+    assert_eq!(lake.profiled().await.failing(unique).await, [2]);
+}

@@ -63,7 +63,10 @@ def proxy(endpoint: str, milliseconds: int) -> Iterator[str]:
 def upload(file: Path, url: str, secret: str) -> None:
     signing = ["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", f"tests:{secret}"]
     unsigned = ["-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD"]
-    subprocess.run(["curl", "-sSf", "--noproxy", "*", *signing, *unsigned, "-T", str(file), url], check=True)
+    # The server answers before it can store anything.
+    subprocess.run(
+        ["curl", "-sSf", "--retry", "3", "--noproxy", "*", *signing, *unsigned, "-T", str(file), url], check=True
+    )
 
 
 def scan(binary: str, name: str, endpoint: str, secret: str) -> Timing:

@@ -222,3 +222,40 @@ fn small_data_stays_with_the_worker_and_so_does_what_executors_cannot_read() {
     );
     assert_eq!(findings(spread).len(), 3);
 }
+
+#[test]
+fn a_window_that_would_change_on_its_way_stays_with_the_worker() {
+    let cluster = Cluster::start("0");
+    let row = |n: u64| json!({"id": n, "reading": n.is_multiple_of(4).then_some(n)});
+    let part = |file: u64| {
+        (format!("meter/part-{file}.parquet"), shop::parquet(&(file * 6..file * 6 + 6).map(row).collect::<Vec<_>>()))
+    };
+    let twins = twins(&cluster, &[part(0), part(1)]);
+    let windows = [
+        "last_value(reading) IGNORE NULLS OVER (ORDER BY id)",
+        "lag(reading) IGNORE NULLS OVER (ORDER BY id)",
+        "lag(id) OVER (ORDER BY id) + 2 * lag(id) OVER (ORDER BY id DESC)",
+        "nth_value(id, 2) OVER (ORDER BY id ROWS 2 PRECEDING) + nth_value(id, 2) OVER (ORDER BY id DESC ROWS 3 PRECEDING)",
+        "median(id) OVER (PARTITION BY id % 2)",
+    ];
+    let [_, scan] = twins.each_ref().map(|twin| {
+        twin.run("sync", json!({}));
+        for window in windows {
+            let expression = format!(
+                "(id, 1) IN (SELECT id, sign(v % 3) FROM (SELECT id, {window} AS v FROM meter) WHERE v IS NOT NULL)"
+            );
+            twin.add_check(
+                twin.container("meter"),
+                json!({"rule": "satisfiesExpression", "properties": {"expression": expression}}),
+            );
+        }
+        twin.scan()
+    });
+    assert_same(&findings(&twins[1]), &findings(&twins[0]));
+    let message = scan["message"].as_str().unwrap();
+    assert!(
+        message.contains("the worker did some of the work itself, since executors cannot run the plan of check"),
+        "{message}"
+    );
+    assert!(message.matches("does not survive being sent").count() < windows.len(), "{message}");
+}

@@ -14,6 +14,7 @@ use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
 use datafusion::physical_plan::joins::NestedLoopJoinExec;
 use datafusion::physical_plan::repartition::RepartitionExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
+use datafusion::physical_plan::windows::{BoundedWindowAggExec, WindowAggExec};
 use datafusion::physical_plan::{
     ExecutionPlan, ExecutionPlanProperties, Partitioning, displayable, replace_children_if_necessary,
 };
@@ -68,11 +69,20 @@ pub(crate) fn rehearse(job: &Job) -> Result<Vec<u8>> {
 fn require_same(written: &Arc<dyn ExecutionPlan>, read: &Arc<dyn ExecutionPlan>) -> Result<()> {
     let [before, after] = [written, read].map(|plan| displayable(plan.as_ref()).one_line().to_string());
     let (children, read_children) = (written.children(), read.children());
-    if before != after || children.len() != read_children.len() {
+    if before != after || window_options(written) != window_options(read) || children.len() != read_children.len() {
         tracing::debug!(before, after, "an operator changed");
         return exec_err!("a {} does not survive being sent", written.name());
     }
     children.into_iter().zip(read_children).try_for_each(|(written, read)| require_same(written, read))
+}
+
+/// DataFusion leaves these out when it writes a window function, and shows them only in its `Debug` text.
+fn window_options(node: &Arc<dyn ExecutionPlan>) -> Vec<[usize; 3]> {
+    let bounded = node.downcast_ref::<BoundedWindowAggExec>().map(BoundedWindowAggExec::window_expr);
+    let calls = bounded.or(node.downcast_ref::<WindowAggExec>().map(WindowAggExec::window_expr));
+    let options =
+        |call: String| ["ignore_nulls: true", "is_reversed: true", "filter: Some"].map(|on| call.matches(on).count());
+    calls.into_iter().flatten().map(|call| options(format!("{call:?}"))).collect()
 }
 
 fn adapt(node: Arc<dyn ExecutionPlan>) -> Result<Transformed<Arc<dyn ExecutionPlan>>> {

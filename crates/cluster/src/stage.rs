@@ -14,6 +14,7 @@ use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::common::{exec_datafusion_err, exec_err};
 use datafusion::error::Result;
 use datafusion::execution::TaskContext;
+use datafusion::physical_plan::coop::CooperativeExec;
 use datafusion::physical_plan::metrics::MetricsSet;
 use datafusion::physical_plan::{ExecutionPlan, replace_children_if_necessary};
 use datafusion::prelude::SessionConfig;
@@ -58,6 +59,8 @@ impl ExecutionEngine for Stages {
         let stop = CancellationToken::new();
         let plan = plan.transform_up(|node| match node.downcast_ref::<TaskExec>() {
             Some(task) => Ok(Transformed::yes(Arc::new(task.clone().performed_by(self.performer.clone())))),
+            // A join may give rows for minutes without waiting for any, and so without seeing a cancellation.
+            None if node.children().len() == 2 => Ok(Transformed::yes(Arc::new(CooperativeExec::new(node)))),
             None => Ok(Transformed::no(node)),
         });
         let writer = plan?.data;

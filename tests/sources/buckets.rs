@@ -15,7 +15,8 @@ use serde_json::{Value, json};
 
 use super::mock::Mock;
 use super::{block_on, connect, findings, fresh_name, service, shop};
-use crate::harness::{Datastore, server};
+use crate::api::support::{NONE, Shop};
+use crate::harness::{Datastore, id, server};
 
 /// Puts a file in a new folder of a bucket, and connects to that folder.
 fn upload(store: impl ObjectStore, connection: Value, name: &str, content: Vec<u8>) -> Datastore {
@@ -151,4 +152,42 @@ fn a_scan_outlasts_a_failing_store_but_notices_a_replaced_file() {
     assert_ne!(scan["verdict"], "passed");
     assert_ne!(datastore.check(&check)["is_passing"], true);
     assert!(mock.bucket().authorizations.iter().all(String::is_empty));
+}
+
+/// Has two scans write their failing rows to the bucket, of which only the second's may stay.
+#[track_caller]
+fn takes_results(store: &Datastore) {
+    let (api, shop) = (server(), Shop::new());
+    let path = format!("/datastores/{}", shop.datastore.id);
+    api.put(&format!("/datastores/{}", store.id), json!({"enrichment_only": true}));
+    api.ok("PATCH", &format!("{path}/enrichment/{}", store.id), NONE);
+    api.put(&path, json!({"enrichment_prefix": "shop", "enrichment_remediation_strategy": "overwrite"}));
+    shop.check("positive", "total", NONE);
+    for _ in 0..2 {
+        assert_eq!(shop.datastore.scan()["message"], NONE);
+    }
+
+    // A sync passes over names that start with an underscore, so a second datastore starts inside the folder.
+    let shown = api.get(&format!("/datastores/{}", store.id));
+    let root = shown["root_path"].as_str().unwrap().trim_end_matches('/');
+    let folder = format!("{root}/_shop_remediation_orders_parquet_{}", shop.orders);
+    let body = json!({"name": fresh_name(), "connection_id": shown["connection_id"], "root_path": folder});
+    let written =
+        Datastore { id: id(&api.post("/datastores", body)), client: store.client.clone(), folder: Default::default() };
+    written.run("sync", json!({}));
+    let rows = api.get(&format!("/containers/{}/source-records", id(&written.containers()[0])));
+    let rows: Vec<Value> = serde_json::from_str(rows["source_records"].as_str().unwrap()).unwrap();
+    assert_eq!(rows.iter().map(|row| &row["total"]).collect::<Vec<_>>(), [&json!(-20), &json!(-30)]);
+}
+
+#[test]
+fn a_bucket_can_be_an_enrichment_store() {
+    takes_results(&on_google(&Mock::start(), None, "own.csv", b"a\n1\n".to_vec()));
+}
+
+#[test]
+#[ignore = "needs .ci/services"]
+fn s3_and_azure_can_be_enrichment_stores() {
+    takes_results(&on_s3(&service("S3"), "own.csv", b"a\n1\n".to_vec()));
+    takes_results(&on_azure("own.csv", b"a\n1\n".to_vec()));
 }

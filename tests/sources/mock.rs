@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use axum::Router;
+use axum::body::Bytes;
 use axum::extract::{Path, Query, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
@@ -38,8 +39,10 @@ impl Mock {
     pub fn start() -> Self {
         let (bucket, listener) = (Shared::default(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
         let endpoint = format!("http://{}", listener.local_addr().unwrap());
-        let routes =
-            Router::new().route("/", post(assume_role)).route("/lake", get(list)).route("/lake/{*key}", get(read));
+        let routes = Router::new()
+            .route("/", post(assume_role))
+            .route("/lake", get(list))
+            .route("/lake/{*key}", get(read).put(write).delete(remove));
         let routes = routes.with_state(bucket.clone());
         listener.set_nonblocking(true).unwrap();
         std::thread::spawn(|| {
@@ -97,6 +100,16 @@ async fn read(State(bucket): State<Shared>, Path(key): Path<String>, headers: He
         (*version, *content) = (*version + 1, replacement);
     }
     (StatusCode::PARTIAL_CONTENT, about, place, part).into_response()
+}
+
+async fn write(State(bucket): State<Shared>, Path(key): Path<String>, headers: HeaderMap, body: Bytes) -> Response {
+    record(&bucket, &headers).files.insert(key, (1, body.to_vec()));
+    ([("etag", "\"1\"")], "").into_response()
+}
+
+async fn remove(State(bucket): State<Shared>, Path(key): Path<String>, headers: HeaderMap) -> StatusCode {
+    record(&bucket, &headers).files.remove(&key);
+    StatusCode::NO_CONTENT
 }
 
 async fn assume_role(State(bucket): State<Shared>, headers: HeaderMap, form: String) -> &'static str {

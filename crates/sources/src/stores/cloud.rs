@@ -16,7 +16,7 @@ use super::gcs::Gcs;
 use super::network::Patience;
 use super::s3::S3;
 use super::validate::is_name;
-use super::{Access, Parameters, explain, object_path, policy, runtime, subfolder, text};
+use super::{Access, Parameters, explain, object_path, policy, runtime, text};
 use crate::{Error, Result};
 
 /// A folder in a bucket, and how to sign in.
@@ -102,13 +102,13 @@ impl Cloud {
         }
     }
 
+    /// The whole bucket, which can be written to.
     pub fn build(&self, patience: Patience) -> Result<Arc<dyn ObjectStore>> {
-        let store: Arc<dyn ObjectStore> = match &self.service {
+        Ok(match &self.service {
             Service::S3(s3) => Arc::new(s3.build(patience)?),
             Service::Azure(azure) => Arc::new(azure.build(patience)?),
             Service::Gcs(gcs) => Arc::new(gcs.build(patience)?),
-        };
-        Ok(subfolder(store, self.prefix.clone()))
+        })
     }
 }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 use futures::StreamExt;
 use model::DatastoreLocation;
 use object_store::path::Path;
+use object_store::prefix::PrefixStore;
 use object_store::{GetOptions, ObjectStore};
 
 use super::cloud::Cloud;
@@ -12,7 +13,7 @@ use super::folder::Folder;
 use super::network::Patience;
 use super::read_only::ReadOnly;
 use super::validate::Place;
-use super::{Access, explain, in_background};
+use super::{Access, explain, in_background, subfolder};
 use crate::{Error, Result};
 
 const TEST_TIMEOUT: Duration = Duration::from_secs(10);
@@ -20,17 +21,21 @@ const TEST_TIMEOUT: Duration = Duration::from_secs(10);
 /// The folder that holds a datastore's files.
 #[derive(Clone, Debug)]
 pub struct Root {
-    /// Its paths are relative to the root.
+    /// For reading only. Its paths are relative to the root.
     pub store: Arc<dyn ObjectStore>,
     pub(crate) datastore_id: Option<i64>,
     url: String,
-    backend: Backend,
+    pub(super) backend: Backend,
 }
 
 #[derive(Clone, Debug)]
-enum Backend {
+pub(super) enum Backend {
     Folder(Folder),
-    Cloud(Arc<Cloud>),
+    /// Only the writing of results gets `writable`.
+    Cloud {
+        cloud: Arc<Cloud>,
+        writable: Arc<dyn ObjectStore>,
+    },
 }
 
 impl Root {
@@ -39,8 +44,10 @@ impl Root {
             Place::Folder(dir) => Ok(Self::folder(dir, access)),
             Place::Cloud(mut cloud) => {
                 cloud.complete().await;
-                let (store, url) = (cloud.build(Patience::Read)?, cloud.url());
-                Ok(Self { store, datastore_id: None, url, backend: Backend::Cloud(cloud.into()) })
+                let (bucket, url) = (cloud.build(Patience::Read)?, cloud.url());
+                let store = subfolder(bucket.clone(), cloud.prefix.clone());
+                let writable = Arc::new(PrefixStore::new(bucket, cloud.prefix.clone()));
+                Ok(Self { store, datastore_id: None, url, backend: Backend::Cloud { cloud: cloud.into(), writable } })
             }
         }
     }
@@ -67,8 +74,8 @@ impl Root {
                 Err(_) if folder.root.is_file() => Err(Error::new("it is a file; give the folder that holds it")),
                 Err(error) => Err(Error::new(error.to_string())),
             },
-            Backend::Cloud(cloud) => {
-                let store = cloud.build(Patience::Test)?;
+            Backend::Cloud { cloud, .. } => {
+                let store = subfolder(cloud.build(Patience::Test)?, cloud.prefix.clone());
                 in_background(async move {
                     let outcome = tokio::time::timeout(TEST_TIMEOUT, try_reading(store)).await;
                     let outcome = outcome.map_err(|_| Error::new("the server did not answer in time"))?;
@@ -80,12 +87,8 @@ impl Root {
         outcome.map_err(|cause| Error::new(format!("{} cannot be read: {cause}", self.url)))
     }
 
-    pub(super) fn local_folder(&self) -> Option<&Folder> {
-        if let Backend::Folder(folder) = &self.backend { Some(folder) } else { None }
-    }
-
     pub(crate) fn is_remote(&self) -> bool {
-        self.local_folder().is_none()
+        matches!(self.backend, Backend::Cloud { .. })
     }
 
     /// The full address of a path below the root.

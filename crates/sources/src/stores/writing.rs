@@ -11,6 +11,7 @@ use object_store::{ObjectStore, ObjectStoreExt};
 use tokio::io::AsyncWriteExt;
 
 use super::folder::Folder;
+use super::root::Backend;
 use super::{Root, explain, object_path};
 use crate::{Error, Result};
 
@@ -20,15 +21,18 @@ impl Root {
         let path = object_path(&format!("{folder}/{name}"))?;
         let failed =
             |cause: String| Error::new(format!("{} could not be written: {cause}", self.locate(path.as_ref())));
-        if let Some(local) = self.local_folder() {
-            let dir = make_dir(local, folder).map_err(|error| failed(error.to_string()))?;
-            let mut file = tempfile::NamedTempFile::new_in(&dir).map_err(|error| failed(error.to_string()))?;
-            while let Some(bytes) = content.try_next().await? {
-                file.write_all(&bytes).map_err(|error| failed(error.to_string()))?;
+        let store = match &self.backend {
+            Backend::Cloud { writable, .. } => writable,
+            Backend::Folder(local) => {
+                let dir = make_dir(local, folder).map_err(|error| failed(error.to_string()))?;
+                let mut file = tempfile::NamedTempFile::new_in(&dir).map_err(|error| failed(error.to_string()))?;
+                while let Some(bytes) = content.try_next().await? {
+                    file.write_all(&bytes).map_err(|error| failed(error.to_string()))?;
+                }
+                return keep(file, dir.join(name)).map_err(|error| failed(error.to_string()));
             }
-            return keep(file, dir.join(name)).map_err(|error| failed(error.to_string()));
-        }
-        let mut upload = BufWriter::new(self.store.clone(), path.clone());
+        };
+        let mut upload = BufWriter::new(store.clone(), path.clone());
         while let Some(bytes) = content.next().await {
             let sent = match bytes {
                 Ok(bytes) => upload.put(bytes).await.map_err(|error| failed(explain(&error))),
@@ -51,21 +55,21 @@ impl Root {
         let failed = |cause: String| {
             Error::new(format!("the old files in {} could not be deleted: {cause}", self.locate(folder)))
         };
-        if let Some(local) = self.local_folder() {
-            let files =
-                make_dir(local, folder).and_then(std::fs::read_dir).map_err(|error| failed(error.to_string()))?;
-            let mut old = files.flatten().filter(|file| is_old(&file.file_name().to_string_lossy()));
-            return old
-                .try_for_each(|file| std::fs::remove_file(file.path()))
-                .map_err(|error| failed(error.to_string()));
-        }
-        let listed = self
-            .store
-            .list_with_delimiter(Some(&object_path(folder)?))
-            .await
-            .map_err(|error| failed(explain(&error)))?;
+        let store = match &self.backend {
+            Backend::Cloud { writable, .. } => writable,
+            Backend::Folder(local) => {
+                let files =
+                    make_dir(local, folder).and_then(std::fs::read_dir).map_err(|error| failed(error.to_string()))?;
+                let mut old = files.flatten().filter(|file| is_old(&file.file_name().to_string_lossy()));
+                return old
+                    .try_for_each(|file| std::fs::remove_file(file.path()))
+                    .map_err(|error| failed(error.to_string()));
+            }
+        };
+        let listed =
+            store.list_with_delimiter(Some(&object_path(folder)?)).await.map_err(|error| failed(explain(&error)))?;
         for file in listed.objects.iter().filter(|file| file.location.filename().is_some_and(&is_old)) {
-            self.store.delete(&file.location).await.map_err(|error| failed(explain(&error)))?;
+            store.delete(&file.location).await.map_err(|error| failed(explain(&error)))?;
         }
         Ok(())
     }

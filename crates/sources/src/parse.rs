@@ -22,6 +22,15 @@ pub fn fractional(text: &str) -> Option<f64> {
     short_fraction(text.as_bytes()).or_else(|| text.parse().ok().filter(|value: &f64| value.is_finite()))
 }
 
+/// Whether reading this text as the float `value` would change a whole number, as it does 9007199254740993.
+///
+/// Programs write a large float either exactly or with the fewest digits that identify it, so both of those are kept.
+#[inline]
+pub(crate) fn rounds_whole_number(text: &str, value: f64) -> bool {
+    value.abs() >= (1_u64 << 53) as f64
+        && text.parse::<i128>().is_ok_and(|whole| whole != value as i128 && whole.to_string() != value.to_string())
+}
+
 pub(crate) const POWERS: [f64; 15] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
 
 /// Up to 15 digits and their power of ten are both exact, so that one division rounds correctly.

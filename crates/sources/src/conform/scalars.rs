@@ -59,6 +59,11 @@ impl Fit {
     fn parsed(self, texts: &StringViewArray, to: &DataType) -> ArrayRef {
         let spelling = self.spelling;
         let whole = |text: &str| parse::integral(&spelling.number(text)?);
+        let float = |text: &str| {
+            let value = spelling.fractional(text)?;
+            // Up to 15 digits always fit.
+            (text.len() <= 15 || !parse::rounds_whole_number(&spelling.number(text)?, value)).then_some(value)
+        };
         match *to {
             DataType::Boolean => Arc::new(texts.iter().map(|text| parse::boolean(text?)).collect::<BooleanArray>()),
             DataType::Int8 => each::<Int8Type>(texts, to, |text| whole(text)?.try_into().ok()),
@@ -74,9 +79,9 @@ impl Fit {
             }),
             DataType::Float64 if !spelling.is_for_numbers() => {
                 let short = |(digits, places): Short| Some(digits as f64 / parse::POWERS[places.unwrap_or(0) as usize]);
-                short_first::<Float64Type>(texts, to, short, |text| spelling.fractional(text))
+                short_first::<Float64Type>(texts, to, short, float)
             }
-            DataType::Float64 => each::<Float64Type>(texts, to, |text| spelling.fractional(text)),
+            DataType::Float64 => each::<Float64Type>(texts, to, float),
             DataType::Decimal { precision, scale } => each::<Decimal128Type>(texts, to, |text| {
                 let value = parse::decimal(&spelling.number(text)?, scale)?;
                 Decimal128Type::is_valid_decimal_precision(value, precision).then_some(value)

@@ -15,7 +15,8 @@ use model::{DataType, FieldPath};
 
 use super::dialect::Spelling;
 use crate::conform::lift;
-use crate::{Misfit, arrow_type, parse};
+use crate::parse::{self, MICROS_PER_DAY};
+use crate::{Misfit, arrow_type};
 
 /// The values, and the misfits among them, which have no path yet.
 pub(super) fn decode(cells: &LargeBinaryArray, to: &DataType, spelling: Spelling) -> (ArrayRef, Vec<Misfit>) {
@@ -27,7 +28,9 @@ pub(super) fn decode(cells: &LargeBinaryArray, to: &DataType, spelling: Spelling
         DataType::Int32 => Arc::new(column.parse::<Int32Array, i32>(integer)),
         DataType::Int64 => Arc::new(column.parse::<Int64Array, i64>(integer)),
         DataType::Float32 => Arc::new(column.parse::<Float32Array, f32>(|text| text.parse().ok())),
-        DataType::Float64 => Arc::new(column.parse::<Float64Array, f64>(|text| text.parse().ok())),
+        DataType::Float64 => Arc::new(column.parse::<Float64Array, f64>(|text| {
+            text.parse().ok().filter(|&value| !(spelling.untyped && parse::rounds_whole_number(text, value)))
+        })),
         &DataType::Decimal { precision, scale } => {
             let exact = |text: &str| decimal(text, precision, scale);
             let as_float = |text: &str| exact(&float_digits(text).filter(|_| spelling.untyped)?);
@@ -105,8 +108,6 @@ pub(super) fn float_digits(text: &str) -> Option<String> {
     let number: f64 = text.parse().ok().filter(|_| text.contains(['.', 'e']))?;
     Some(format!("{number:.14e}").parse::<f64>().ok()?.to_string())
 }
-
-const MICROS_PER_DAY: i64 = 86_400_000_000;
 
 fn date(text: &str) -> Option<i32> {
     let midnight = || parse::timestamp(text).filter(|micros| micros % MICROS_PER_DAY == 0);

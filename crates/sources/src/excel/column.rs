@@ -43,6 +43,11 @@ impl Contents {
         is_named_so && !self.kinds.is_empty() && !self.has_other_than_serials
     }
 
+    /// Beside text with a decimal comma, the point of a real number would pass for a thousands separator.
+    pub fn is_ambiguous(&self) -> bool {
+        self.text_has_comma && self.kinds.contains(&Kind::Fraction) && self.guess.allows_decimal_comma()
+    }
+
     /// The column, and a guess if its type is for the text's spelling to decide.
     pub fn column(self, name: &str) -> (Column, Option<Guess>) {
         let only = |kinds: &[Kind]| self.kinds.iter().all(|kind| kinds.contains(kind));
@@ -56,8 +61,7 @@ impl Contents {
             () if only(&[Kind::Date, Kind::Timestamp]) => DataType::Timestamp,
             () => DataType::String,
         };
-        // Beside text with a decimal comma, the point of a real number would pass for a thousands separator.
-        let is_ambiguous = self.text_has_comma && self.kinds.contains(&Kind::Fraction);
+        let is_ambiguous = self.is_ambiguous();
         let has_text = self.kinds.contains(&Kind::Text);
         let column =
             Column { type_source: TypeSource::Inferred, stored_as_text: has_text, ..Column::new(name, data_type) };

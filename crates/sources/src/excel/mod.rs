@@ -108,6 +108,10 @@ impl Sheet {
                 let doubt = "is read as numbers; if they are dates, give its cells a date format";
                 self.context.warnings.add(format!("column '{name}' {doubt}"));
             }
+            if contents.is_ambiguous() {
+                let doubt = "mixes number cells with numbers typed as text, whose comma may part thousands or decimals";
+                self.context.warnings.add(format!("column '{name}' {doubt}"));
+            }
             let (column, guess) = contents.column(name);
             self.schema.columns.push(column);
             self.guesses.extend(guess.map(|guess| (name.clone(), guess)));

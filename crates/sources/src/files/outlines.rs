@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::text::Guess;
 
 /// Raise it when a reader would outline the same file differently.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// Files come in runs of one form, so only the latest few are compared.
 const RECENT_FORMS: usize = 8;
 

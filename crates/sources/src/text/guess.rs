@@ -74,6 +74,11 @@ impl Guess {
         self.typed > 0 && self.ruled_out != u16::MAX
     }
 
+    /// Whether every value could be a number with a decimal comma.
+    pub fn allows_decimal_comma(&self) -> bool {
+        self.allows(COMMA)
+    }
+
     pub fn see(&mut self, text: &str) {
         let readings = self.readings(text);
         self.ruled_out |= !readings;

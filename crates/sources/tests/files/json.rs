@@ -31,6 +31,26 @@ async fn types_come_from_all_values() {
 }
 
 #[tokio::test]
+async fn a_whole_number_that_a_float_cannot_hold_is_a_misfit() {
+    // Then come 2^53 + 2, and 2^63 as a program writes it: exactly, and with the fewest digits.
+    let values = [
+        "0.5",
+        "9007199254740993",
+        "-9007199254740993",
+        "9007199254740994",
+        "9223372036854775808",
+        "9223372036854776000",
+    ];
+    let json = values.map(|value| format!("{{\"a\": {value}}}\n")).concat();
+    for (name, text) in [("t.json", json), ("t.csv", format!("a\n{}\n", values.join("\n")))] {
+        let contents = Lake::with(name, text).read().await;
+        assert_eq!(contents.column("a"), json!([0.5, null, null, 9007199254740994.0, 2_f64.powi(63), 2_f64.powi(63)]));
+        assert_eq!(contents.misfits.len(), 2, "{name}");
+        assert!(contents.misfits.iter().all(|misfit| misfit.contains("9007199254740993")), "{name}");
+    }
+}
+
+#[tokio::test]
 async fn nan_is_a_number_and_not_a_misfit() {
     let contents = Lake::with("t.json", r#"{"a": NaN} {"a": -Infinity} {"a": 1}"#).read().await;
     assert_eq!((contents.types().as_str(), contents.misfits.len()), ("a: Double", 0));

@@ -29,6 +29,19 @@ async fn every_kind_of_workbook_gives_the_table_below_its_title() {
 }
 
 #[tokio::test]
+async fn number_cells_beside_typed_amounts_are_numbers_or_give_a_warning() {
+    let table = open(&data("amounts.xlsx")).await.unwrap();
+    assert_eq!(types(&*table), "signed: String, grouped: Double, mixed: String, unclear: String");
+    assert_eq!(rows(&*table).await, ["2.5|2.5|2.5|2.125", "$1,000.25|1000.25|1,5|1,5"]);
+    let warnings = table.warnings().concat();
+    for warning in
+        ["'signed' is read as text: it holds amounts", "'mixed' is read as text", "'unclear' mixes number cells"]
+    {
+        assert!(warnings.contains(warning), "{warnings}");
+    }
+}
+
+#[tokio::test]
 async fn each_sheet_with_data_is_a_container_and_error_cells_are_misfits() {
     let dir = tempfile::tempdir().unwrap();
     fs::copy(data("untidy.xlsx"), dir.path().join("book.xlsx")).unwrap();

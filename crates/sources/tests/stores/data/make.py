@@ -88,6 +88,14 @@ def write_untidy() -> None:
     book.save(HERE / "untidy.xlsx")
 
 
+def write_amounts() -> None:
+    book = openpyxl.Workbook()
+    book.active.append(["signed", "grouped", "mixed", "unclear"])
+    book.active.append([2.5, 2.5, 2.5, 2.125])
+    book.active.append(["$1,000.25", "1,000.25", "1,5", "1,5"])
+    book.save(HERE / "amounts.xlsx")
+
+
 def write_orc() -> None:
     item = pa.struct([("sku", pa.string()), ("sent", pa.timestamp("us"))])
     far = dt.datetime(9999, 12, 31, 23, 59, 59)
@@ -123,5 +131,6 @@ if __name__ == "__main__":
     write_xls()
     write_ods()
     write_untidy()
+    write_amounts()
     write_orc()
     write_delta()

@@ -14,6 +14,19 @@ fn diff(fields: &[&str], mut properties: Value) -> Value {
 }
 
 #[tokio::test]
+async fn a_passthrough_field_may_be_on_one_side_only() {
+    let lake = Lake::of(json!([{"id": 1, "cost": 4, "ours": "a"}])).await;
+    let lake = lake.with_reference(json!([{"id": 1, "cost": 5, "theirs": 7}])).await;
+    let showing = |names| diff(&["cost"], json!({"id_field_names": ["id"], "passthrough_field_names": names}));
+
+    let report = lake.run(showing(json!(["ours", "theirs"]))).await;
+    let changed = json!({"_status": "changed", "id": 1, "ours": {"left": "a", "right": null},
+        "theirs": {"left": null, "right": 7}, "cost": {"left": 4, "right": 5}});
+    assert_eq!(records(&report.findings[0]), [changed]);
+    assert_eq!(lake.validate(showing(json!(["nobody"]))).unwrap_err().key, ["properties", "passthrough_field_names"]);
+}
+
+#[tokio::test]
 async fn a_diff_lists_each_row_with_its_status_and_both_values() {
     let row = |id: i64, cost: Value, note: &str| json!({"id": id, "cost": cost, "note": note});
     let lake = Lake::of(json!([

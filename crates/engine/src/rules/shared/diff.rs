@@ -56,7 +56,26 @@ struct Pair {
 enum Role {
     Id,
     Compared(Likeness),
-    Shown,
+    /// A side that lacks the field shows NULL, and the pair has the other side's field in its place.
+    Shown {
+        in_target: bool,
+        in_reference: bool,
+    },
+}
+
+impl Pair {
+    fn is_on(&self, is_target: bool) -> bool {
+        match self.role {
+            Role::Shown { in_target, in_reference } => {
+                if is_target {
+                    in_target
+                } else {
+                    in_reference
+                }
+            }
+            _ => true,
+        }
+    }
 }
 
 fn diff(check: &Check) -> Result<Built, Invalid> {
@@ -72,11 +91,18 @@ fn diff(check: &Check) -> Result<Built, Invalid> {
     for (property, name) in groups.iter().flat_map(|(property, names)| names.iter().map(move |name| (*property, *name)))
     {
         if pairs.iter().all(|pair| pair.left.name != name) {
-            let left = check.other_field(property, name, Accepts::Scalars, target)?;
-            let right = check.other_field(property, name, Accepts::Scalars, reference)?;
+            let [mut on_left, mut on_right] = [target, reference];
+            let [in_target, in_reference] = [target, reference].map(|side| side.schema.field(name).is_some());
+            match (property == PASSTHROUGH_FIELDS.name, in_target, in_reference) {
+                (true, true, false) => on_right = target,
+                (true, false, true) => on_left = reference,
+                _ => {}
+            }
+            let left = check.other_field(property, name, Accepts::Scalars, on_left)?;
+            let right = check.other_field(property, name, Accepts::Scalars, on_right)?;
             let role = match property {
                 "id_field_names" => Role::Id,
-                "passthrough_field_names" => Role::Shown,
+                "passthrough_field_names" => Role::Shown { in_target, in_reference },
                 _ => Role::Compared(Likeness::of(check, &left, &right)),
             };
             pairs.push(Pair { left, right, role });
@@ -172,7 +198,7 @@ impl Sweep for Pairing {
 #[async_trait]
 impl DatasetTest for Diff {
     fn needs(&self) -> Vec<Need> {
-        self.pairs.iter().map(|pair| Need::values(&pair.left)).collect()
+        self.pairs.iter().filter(|pair| pair.is_on(true)).map(|pair| Need::values(&pair.left)).collect()
     }
 
     fn sweep(&self, engine: &Engine, limit: usize) -> Option<Box<dyn Sweep>> {
@@ -224,14 +250,16 @@ impl Diff {
                 _ => None,
             }
         };
-        let paths: Vec<_> = self.pairs.iter().map(|pair| own(pair).path).collect();
+        let paths: Vec<_> = self.pairs.iter().filter(|pair| pair.is_on(is_target)).map(|pair| own(pair).path).collect();
         let rows = side.keyed(
             if is_target { "target" } else { "reference" },
             self.pairs.iter().filter_map(in_key).collect(),
             &paths,
         )?;
         let mut columns = Vec::new();
-        for (field, is_own) in self.pairs.iter().flat_map(|pair| [(&pair.left, is_target), (&pair.right, !is_target)]) {
+        for (pair, is_left) in self.pairs.iter().flat_map(|pair| [(pair, true), (pair, false)]) {
+            let field = if is_left { &pair.left } else { &pair.right };
+            let is_own = is_left == is_target && pair.is_on(is_target);
             let value =
                 if is_own { column(field) } else { lit(ScalarValue::try_new_null(&arrow_type(&field.data_type))?) };
             columns.push(value.alias(format!("value_{}", columns.len())));

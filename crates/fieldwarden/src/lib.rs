@@ -1,4 +1,4 @@
-//! The commands `fieldwarden` and `fieldwarden-cluster`. They only wire the other crates together.
+//! The `fieldwarden` command: it wires the other crates into a service, and `offline` runs the engine without one.
 
 #[cfg(feature = "cluster")]
 pub mod cluster;

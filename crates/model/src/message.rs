@@ -16,6 +16,21 @@ pub fn excerpt(text: &str, bytes: usize) -> Cow<'_, str> {
     }
 }
 
+/// The text in at most `most` characters.
+pub fn shortened(text: &str, most: usize) -> String {
+    match text.chars().nth(most) {
+        Some(_) => text.chars().take(most - 1).chain(['…']).collect(),
+        None => text.to_owned(),
+    }
+}
+
+/// Text for a cell of a CSV file. What a spreadsheet would run as a formula gets an apostrophe in front.
+pub fn inert(text: &str) -> String {
+    let is_formula =
+        text.trim_start().starts_with(['=', '+', '-', '@']) || text.trim_start_matches(' ').starts_with(['\t', '\r']);
+    if is_formula { format!("'{text}") } else { text.to_owned() }
+}
+
 fn quoted(value: String) -> String {
     if value.len() > QUOTED_BYTES { excerpt(&value, QUOTED_BYTES).into_owned() } else { value }
 }

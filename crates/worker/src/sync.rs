@@ -8,7 +8,7 @@ use model::{ContainerDef, JsonObject, Schema, Selector};
 use sources::{Outlines, Source, Table, TableOptions};
 use store::queue::{Counters, Outcome, SyncJob};
 use store::results::catalogue::{self, Sighting};
-use store::{Db, containers};
+use store::{Db, containers, datastores};
 
 use crate::error::Halt;
 use crate::kept;
@@ -35,7 +35,7 @@ pub(crate) async fn run(operation: &Operation, job: &SyncJob) -> Result<(), Halt
         Ok::<_, crate::Error>((source.discover(&defs).await?, source))
     };
     let discovered = discover.await;
-    catalogue::set_connected(&mut *runner.store.acquire().await?, datastore_id, discovered.is_ok()).await?;
+    datastores::set_connected(&mut *runner.store.acquire().await?, datastore_id, discovered.is_ok()).await?;
     let (discovery, source) = discovered?;
     discovery.warnings.into_iter().for_each(|warning| operation.note(warning));
 

@@ -3,6 +3,7 @@
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use chrono::{DateTime, Utc};
+use model::inert;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use store::people::Permission;
@@ -102,9 +103,4 @@ fn to_csv(rows: &[String]) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
         writer.write_record(cells)?;
     }
     Ok(writer.into_inner()?)
-}
-
-fn inert(text: &str) -> String {
-    let is_formula = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    if is_formula { format!("'{text}") } else { text.to_owned() }
 }

@@ -246,10 +246,7 @@ fn csv_line<'v>(values: impl Iterator<Item = Value<'v>>) -> Vec<u8> {
     let cell = |value: Value| match value {
         Value::Null => String::new(),
         Value::List(_) | Value::Struct(_) | Value::Map(_) => value.json_text(),
-        // A spreadsheet would run it as a formula.
-        Value::Text(text) if text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']) => {
-            format!("'{text}")
-        }
+        Value::Text(text) => model::inert(text),
         _ => value.to_string(),
     };
     let mut line = csv::Writer::from_writer(Vec::new());

@@ -8,6 +8,7 @@ use comfy_table::presets::NOTHING;
 use comfy_table::{CellAlignment, Table};
 use engine::Progress;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use model::shortened;
 
 /// Work that ends sooner shows no bar.
 const BAR_DELAY: Duration = Duration::from_millis(150);
@@ -42,13 +43,6 @@ pub fn printable(text: &str) -> String {
         c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
     };
     text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
-}
-
-pub fn shortened(text: &str, most: usize) -> String {
-    match text.chars().nth(most) {
-        Some(_) => text.chars().take(most - 1).chain(['…']).collect(),
-        None => text.to_owned(),
-    }
 }
 
 /// With commas between the thousands.

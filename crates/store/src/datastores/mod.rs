@@ -77,6 +77,7 @@ pub async fn save(db: &mut Db, id: Option<i64>, data: &DatastoreData) -> Result<
 }
 
 pub async fn set_connected(db: &mut Db, id: i64, connected: bool) -> Result<()> {
-    sqlx::query("UPDATE datastores SET connected = $2 WHERE id = $1").bind(id).bind(connected).execute(db).await?;
+    let update = sqlx::query("UPDATE datastores SET connected = $2 WHERE id = $1 AND connected <> $2");
+    update.bind(id).bind(connected).execute(db).await?;
     Ok(())
 }

@@ -64,12 +64,6 @@ pub async fn prune(db: &mut Db, container_ids: &[i64]) -> Result<()> {
     Ok(())
 }
 
-pub async fn set_connected(db: &mut Db, datastore_id: i64, connected: bool) -> Result<()> {
-    let update = sqlx::query("UPDATE datastores SET connected = $2 WHERE id = $1 AND connected <> $2");
-    update.bind(datastore_id).bind(connected).execute(db).await?;
-    Ok(())
-}
-
 /// The containers that users have deleted. They stay deleted until a sync is told to recreate them.
 pub async fn deleted(db: &mut Db, datastore_id: i64) -> Result<Vec<(i64, ContainerDef)>> {
     let select = sqlx::query_as(

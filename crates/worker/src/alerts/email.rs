@@ -3,9 +3,9 @@
 use lettre::message::header::ContentType;
 use lettre::message::{Mailbox, Mailboxes};
 use lettre::{AsyncSmtpTransport, AsyncTransport, Message, Tokio1Executor};
+use model::shortened;
 
 use super::http::TIMEOUT;
-use super::notice::clip;
 use super::{Failure, Parcel};
 
 const LONGEST_SUBJECT: usize = 200;
@@ -33,7 +33,7 @@ impl Mailer {
         let subject: String = subject.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
         let to = recipients(parameters.emails.as_deref()).map_err(Failure::lasting)?;
         let message = to.into_iter().fold(Message::builder(), |message, to| message.to(to));
-        let message = message.from(self.from.clone()).subject(clip(&subject, LONGEST_SUBJECT));
+        let message = message.from(self.from.clone()).subject(shortened(&subject, LONGEST_SUBJECT));
         let message = message.message_id(Some(format!("<{}@fieldwarden>", parcel.id))).header(ContentType::TEXT_PLAIN);
         let message = message.body(parcel.text()).map_err(|error| Failure::lasting(error.to_string()))?;
         match tokio::time::timeout(TIMEOUT, self.transport.send(message)).await {

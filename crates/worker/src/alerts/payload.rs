@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
+use model::shortened;
 use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
 use super::Parcel;
-use super::notice::clip;
 
 /// Well within Slack's 40,000 characters and Teams' 28 KB.
 const LONGEST_TEXT: usize = 6000;
@@ -32,7 +32,10 @@ impl Parcel<'_> {
     pub(super) fn text(&self) -> String {
         let usual =
             || [std::slice::from_ref(&self.notice.title), &self.notice.lines, &[self.link()]].concat().join("\n");
-        clip(&self.action.tokenized_message.as_deref().map_or_else(usual, |template| self.fill(template)), LONGEST_TEXT)
+        shortened(
+            &self.action.tokenized_message.as_deref().map_or_else(usual, |template| self.fill(template)),
+            LONGEST_TEXT,
+        )
     }
 
     pub(super) fn webhook(&self) -> Value {

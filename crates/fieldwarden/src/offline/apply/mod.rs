@@ -9,6 +9,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use checks_file::{Check, Mistake, Mistakes, Origin};
+use model::shortened;
 use reqwest::Method;
 use serde_json::{Value as Json, json};
 
@@ -16,7 +17,7 @@ use self::client::{Client, Refusal};
 use self::plan::{Difference, Existing};
 use self::wanted::{Names, Wanted};
 use super::output::print;
-use super::terminal::{Colour, printable, shortened, warn};
+use super::terminal::{Colour, printable, warn};
 use super::{INCOMPLETE, load_checks};
 
 const LOCAL_SERVER: &str = "http://127.0.0.1:8000";

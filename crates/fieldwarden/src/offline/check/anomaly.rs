@@ -1,11 +1,9 @@
 //! What a scan found, as JSON and as lines that name the offending cells.
 
-use model::{AnomalyType, CellLocation, FailedCheck, Finding, MASK};
+use model::{AnomalyType, CellLocation, FailedCheck, Finding, MASK, shortened};
 use serde::Serialize;
 use serde_json::Value as Json;
 use serde_json::value::RawValue;
-
-use crate::offline::terminal::shortened;
 
 const LONGEST_VALUE: usize = 80;
 const CELLS_OF_A_ROW: usize = 4;

@@ -117,16 +117,12 @@ fn text(cell: &RawValue) -> Option<String> {
 }
 
 fn write_csv(columns: &[String], rows: impl Iterator<Item = Result<Cells>>, output: impl Write) -> Result<()> {
-    // A spreadsheet would run such text as a formula.
-    let inert = |text: String| match text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']) {
-        true => format!("'{text}"),
-        false => text,
-    };
     let mut file = csv::Writer::from_writer(output);
-    file.write_record(columns.iter().cloned().map(inert))?;
+    file.write_record(columns.iter().map(|name| model::inert(name)))?;
     for row in rows {
         let row = row?;
-        let cell = |raw: &RawValue| text(raw).map(|text| if raw.get().starts_with('"') { inert(text) } else { text });
+        let cell =
+            |raw: &RawValue| text(raw).map(|text| if raw.get().starts_with('"') { model::inert(&text) } else { text });
         file.write_record(columns.iter().map(|name| row.get(name).and_then(|raw| cell(raw)).unwrap_or_default()))?;
     }
     Ok(file.flush()?)

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
 use checks_file::{Check, Mistake, Omission, Reference, Suite, find_name, stem};
+use model::shortened;
 
 use super::Args;
 use crate::offline::data::{Data, stated_by};
-use crate::offline::terminal::shortened;
 
 /// The checks of one container.
 pub struct Group {

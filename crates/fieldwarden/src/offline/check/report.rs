@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use checks_file::{Check, Omission, Place, Severity};
-use model::{AnomalyType, CheckOutcome, ScanReport, Verdict};
+use model::{AnomalyType, CheckOutcome, ScanReport, Verdict, shortened};
 use serde::Serialize;
 
 use super::anomaly::{Anomaly, examples};
 use super::pairing::Group;
-use crate::offline::terminal::{counted, grouped, shortened};
+use crate::offline::terminal::{counted, grouped};
 
 #[derive(Serialize)]
 pub struct Report {

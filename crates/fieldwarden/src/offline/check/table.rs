@@ -1,9 +1,9 @@
 //! The result for a person to read.
 
-use model::Verdict;
+use model::{Verdict, shortened};
 
 use super::report::{ContainerResult, Report, Status};
-use crate::offline::terminal::{Colour, aligned, counted, printable, shortened};
+use crate::offline::terminal::{Colour, aligned, counted, printable};
 
 const LONGEST_TITLE: usize = 48;
 

@@ -131,7 +131,7 @@ impl Data {
     pub fn own_names(&self) -> String {
         let names: Vec<_> =
             self.containers[..self.own_count()].iter().map(|container| container.name.as_str()).collect();
-        super::terminal::shortened(&names.join(", "), 300)
+        model::shortened(&names.join(", "), 300)
     }
 
     /// The file that is the whole container, if one is.

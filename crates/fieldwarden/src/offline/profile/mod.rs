@@ -76,7 +76,9 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         let name = data.containers[id].name.as_str();
         match profile(&engine, &data, id, &args).await {
             Ok(report) => {
-                report.warnings.iter().for_each(|warning| warn(&format!("{name}: {warning}")));
+                let named =
+                    |text: &String| if text.starts_with(name) { text.clone() } else { format!("{name}: {text}") };
+                report.warnings.iter().for_each(|warning| warn(&named(warning)));
                 errors.extend(
                     report.unreadable.iter().map(|file| format!("{} cannot be read: {}", file.path, file.cause)),
                 );

@@ -1,10 +1,10 @@
 //! A profile for a person to read: a line for each field, members below their parent.
 
 use chrono::DateTime;
-use model::{Bucket, DataType, Field, FieldMetrics, FieldType, ProfileReport};
+use model::{Bucket, DataType, Field, FieldMetrics, FieldType, ProfileReport, shortened};
 use serde_json::Number;
 
-use crate::offline::terminal::{Colour, aligned, counted, grouped, printable, shortened};
+use crate::offline::terminal::{Colour, aligned, counted, grouped, printable};
 
 const HEADINGS: [&str; 8] = ["Field", "Type", "Filled", "Distinct", "Min", "Max", "Mean", "Notes"];
 const COMMON_VALUES: usize = 3;

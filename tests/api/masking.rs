@@ -146,3 +146,26 @@ fn sql_on_another_container_does_not_give_a_masked_value_away() {
     let rows = drafter.call("GET", &format!("{broken}/failing-rows"), NONE);
     assert!(rows.status == 422 && !shows(rows.json()), "{}", rows.text());
 }
+
+#[test]
+fn a_masked_partition_key_is_hidden_in_findings_about_whole_partitions() {
+    let (api, datastore) = (server(), Datastore::new(server()));
+    datastore.write_rows("visits/patient=Lovelace/part-0.parquet", json!([{"fee": -1}]));
+    datastore.catalogue();
+    let shop = Shop { orders: datastore.container("visits"), datastore };
+    shop.check("notNegative", "fee", json!({"coverage": 0.9, "properties": {"per_partition": true}}));
+    let columns = json!({"list": ["ward"], "allow_other_fields": true});
+    let size = json!({"comparison": "Absolute Value", "window_size": 1, "min": 2, "per_partition": true});
+    shop.datastore.add_check(shop.orders, json!({"rule": "volumetric", "properties": size}));
+    shop.datastore.add_check(shop.orders, json!({"rule": "expectedSchema", "properties": columns}));
+    let anomalies = shop.scan();
+    assert_eq!(anomalies.len(), 3);
+    let tells = |anomaly: &Value| {
+        json!([api.get(&at("anomalies", anomaly)), shop.datastore.source_rows(anomaly)])
+            .to_string()
+            .contains("Lovelace")
+    };
+    assert!(anomalies.iter().all(tells));
+    mask(&shop, "patient");
+    assert_eq!(anomalies.iter().find(|anomaly| tells(anomaly)), None);
+}

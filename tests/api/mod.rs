@@ -13,6 +13,7 @@ mod masking;
 mod operations;
 mod people;
 mod permissions;
+mod references;
 pub mod support;
 mod templates;
 mod trials;

@@ -106,6 +106,40 @@ fn a_flow_tells_only_what_its_owner_may_see_and_no_masked_value() {
 }
 
 #[test]
+fn an_alert_quotes_no_inferred_bound_of_a_masked_field_and_no_reference_that_is_closed_to_its_owner() {
+    let api = server();
+    let fees = |last: i64| json!((7000..7200).chain([last]).map(|fee| json!({"fee": fee})).collect::<Vec<_>>());
+    let (datastore, orders) = Datastore::with_rows(api, "visits.parquet", fees(7100));
+    datastore.run("profile", json!({"ai_effort": "medium"}));
+    let shop = Shop { datastore, orders };
+    api.put(&at("fields", &shop.field("fee")), json!({"status": "masked"}));
+    let (datastore, orders) = Datastore::with_rows(api, "takeover.parquet", fees(7100));
+    Shop { datastore, orders }.close();
+    shop.check("dataDiff", "fee", json!({"properties": {"ref_container_id": orders}}));
+    let watch = Watch::new(&user(api, "Manager", &[("Editor", shop.datastore.id)]), &shop.datastore, NONE);
+    shop.datastore.write_rows("visits.parquet", fees(9_000_000));
+    shop.scan();
+
+    let told = json!(watch.news("/hook")).to_string();
+    assert!(told.contains("A masked field fails the inferred between check"), "{told}");
+    assert!(told.contains("The dataDiff check fails against a container that you may not read"), "{told}");
+    assert!(!told.contains("takeover") && !told.contains("not between"), "{told}");
+}
+
+#[test]
+fn only_those_who_may_change_a_flow_see_its_whole_address() {
+    let (api, shop) = (server(), Shop::new());
+    let url = "http://127.0.0.1:9/hooks/s3cr3t?key=s3cr3t";
+    let actions = json!([action("Webhook", json!({"url": url}))]);
+    let flow = add_flow(api, &shop.datastore, actions, json!({"deactivated": true}));
+    let (manager, member) = (user(api, "Manager", &[]), shop.member("Editor"));
+    let seen_by = |client: &Client| client.get(&at("flows", &flow))["actions"][0]["parameters"]["url"].clone();
+    assert_eq!((seen_by(&manager), seen_by(&member)), (json!(url), json!("http://127.0.0.1:9/***")));
+    let listed = member.every(&format!("/flows?datastore={}", shop.datastore.id));
+    assert!(listed.iter().any(|listed| listed["id"] == flow["id"]) && !json!(listed).to_string().contains("s3cr3t"));
+}
+
+#[test]
 fn filters_pick_the_anomalies_and_operations() {
     let (api, shop) = (server(), Shop::new());
     let tag = api.post("/global-tags", json!({"name": unique("money"), "color": "#000000"}));

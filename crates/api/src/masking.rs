@@ -118,11 +118,7 @@ impl Mask {
 
     /// A file's path, without the values of masked partition keys.
     pub fn path(&self, path: &str) -> String {
-        let step = |step: &str| match step.split_once('=') {
-            Some((key, _)) if self.covers(&model::known_name(key)) => format!("{key}={MASK}"),
-            _ => step.to_owned(),
-        };
-        path.split('/').map(step).collect::<Vec<_>>().join("/")
+        worker::masked_path(path, |key| self.hides(key))
     }
 
     /// The JSON text of a row. What is not masked stays as it was written, so that no number loses a digit.
@@ -134,6 +130,8 @@ impl Mask {
         let hidden = format!("\"{MASK}\"");
         match field {
             Some(field) if self.covers(field) => return hidden,
+            // The rules on whole files list their paths under these keys.
+            Some("partition" | "file") if json.starts_with('"') && self.path(&json[1..]) != json[1..] => return hidden,
             Some(field) if !self.hides(field) || json == "null" => return json.to_owned(),
             _ => {}
         }

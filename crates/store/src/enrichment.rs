@@ -92,7 +92,7 @@ pub async fn scans(db: &mut Db, operation_id: i64, after: i64) -> Result<Vec<Sca
 pub struct AnomalyRow {
     pub id: i64,
     pub failed_checks: Vec<FailedCheck>,
-    pub reads_containers: Vec<i64>,
+    pub check_ids: Vec<i64>,
     #[serde(flatten)]
     pub columns: JsonObject,
 }
@@ -114,8 +114,7 @@ pub async fn anomalies(db: &mut Db, which: Anomalies, after: i64) -> Result<Vec<
     let select = format!(
         "SELECT a.id, a.uuid, a.created, a.type, a.status, a.weight, a.anomalous_records_count, a.fingerprint,
              a.container_id, c.name AS container_name, a.container_scan_id, a.partition_path, a.partition_row,
-             convert_from(a.failed_checks, 'UTF8')::json AS failed_checks,
-             ARRAY(SELECT unnest(reads_containers) FROM checks WHERE id = ANY (a.check_ids)) AS reads_containers
+             convert_from(a.failed_checks, 'UTF8')::json AS failed_checks, a.check_ids
          FROM anomalies a JOIN containers c ON c.id = a.container_id WHERE {condition}"
     );
     rows(db, &select, &[id], after).await

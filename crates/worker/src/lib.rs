@@ -20,6 +20,7 @@ mod upkeep;
 pub use clock::next_trigger;
 pub use computed::check_sources;
 pub use error::{Error, Result};
+pub use masks::{holds_masked_values, masked_path, safe_message};
 pub use runner::{Runner, check_context, definition};
 pub use service::work;
 pub use upkeep::keep_up;

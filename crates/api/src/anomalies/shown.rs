@@ -104,11 +104,9 @@ fn render_one(
     let barred = masks.barred(caller, &[base.container.id]);
     let show = |failed: &model::FailedCheck| {
         let mut check = checks.get(&failed.check_id).filter(|check| finding.check_ids.contains(&check.id))?.clone();
-        let message = match conceal::stub(caller, &barred, &mut check) {
-            // The message would quote the bounds that were just hidden.
-            true => format!("A masked field fails the inferred {} check", check.rule_type),
-            false => failed.message.render(|field| mask.hides(field)),
-        };
+        let (holds_values, is_foreign) =
+            (conceal::stub(caller, &barred, &mut check), conceal::is_foreign(caller, &check));
+        let message = worker::safe_message(failed, &check, holds_values, is_foreign, |field| mask.hides(field));
         Some(FailedCheck { quality_check: check, message, suggested_value: None, locations: locations(failed, &mask) })
     };
     let failed_checks: Vec<FailedCheck> = finding.failed_checks.iter().filter_map(show).collect();

@@ -10,23 +10,28 @@ use crate::ApiResult;
 use crate::auth::{Caller, Need};
 use crate::masking::{Mask, Masks, Remarks};
 
+/// Whether the check refers to a container that the caller may not read.
+pub fn is_foreign(caller: &Caller, check: &CheckStub) -> bool {
+    check.reads_datastores.iter().any(|&id| !caller.has(Need::On(id, Permission::Reporter)))
+}
+
+/// Stands in for the error of such a check.
+pub const FOREIGN_ERROR: &str = "The details are hidden, as they may tell of a container that you may not read";
+
 /// Hides the bounds and lists that a profile took from masked fields, and says whether there were any. It also
 /// leaves out the name of a reference that the caller may not read.
 pub fn stub(caller: &Caller, barred: &Mask, check: &mut CheckStub) -> bool {
-    let is_foreign = check.reads_datastores.iter().any(|&id| !caller.has(Need::On(id, Permission::Reporter)));
-    let from_masked = check.inferred && barred.hides_any(&check.reads_fields);
-    let Some(rule) = (is_foreign || from_masked).then(|| engine::rule_type(&check.rule_type)).flatten() else {
+    let holds_values = worker::holds_masked_values(check, |field| barred.hides(field));
+    if !holds_values && !is_foreign(caller, check) {
         return false;
-    };
-    let mut values = check.properties.values_mut().filter(|value| !value.is_boolean() && !value.is_null()).peekable();
-    let holds_values = from_masked && rule.reads_values && values.peek().is_some();
+    }
+    let summary = engine::rule_type(&check.rule_type).map(|rule| rule.summary.to_string()).unwrap_or_default();
     if holds_values {
+        let values = check.properties.values_mut().filter(|value| !value.is_boolean() && !value.is_null());
         values.for_each(|value| *value = MASK.into());
-        check.description = rule.summary.to_string();
+        check.description.clone_from(&summary);
     }
-    if holds_values || is_foreign {
-        check.meaning = rule.summary.to_string();
-    }
+    check.meaning = summary;
     holds_values
 }
 
@@ -42,6 +47,10 @@ pub async fn checks(db: &mut Db, caller: &Caller, checks: &mut [Check]) -> ApiRe
         if stub(caller, &barred, &mut check.stub) {
             check.warnings.clear();
             any = true;
+        }
+        if is_foreign(caller, &check.stub) {
+            check.warnings.clear();
+            check.last_error = check.last_error.take().map(|_| FOREIGN_ERROR.into());
         }
         remarks.hide(caller, container_id(check).as_slice(), &mut check.last_error);
     }

@@ -32,8 +32,15 @@ pub fn routes() -> Routes {
         .routes(routes!(acknowledge))
 }
 
+/// A webhook's path and query are often its only credential, so they are for those who may change the flow.
 fn limit(caller: &Caller, flow: &mut Flow) {
     flow.filter_datastores.retain(|datastore| caller.knows_of(datastore.id));
+    if !caller.has(Need::Role(Role::Manager)) {
+        for url in flow.definition.actions.iter_mut().filter_map(|action| action.parameters.url.as_mut()) {
+            let origin = url::Url::parse(url.trim()).map(|url| url.origin().ascii_serialization());
+            *url = format!("{}/{}", origin.unwrap_or_default(), model::MASK);
+        }
+    }
 }
 
 /// List flows

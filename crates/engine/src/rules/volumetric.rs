@@ -1,7 +1,7 @@
 use async_trait::async_trait;
 use bigdecimal::{BigDecimal, RoundingMode};
 use chrono::TimeDelta;
-use model::{Dimension, Invalid};
+use model::{Dimension, Invalid, Message};
 
 use super::shared::limits::{Limits, MAX, MIN, MODE, Mode};
 use super::shared::partition_size::{breach_of, sizes};
@@ -78,7 +78,9 @@ impl DatasetTest for Volumetric {
         let breach = if self.per_partition {
             let mut at_fault = sizes(inputs, true).await?;
             at_fault.retain(|size| self.limits.excess(&size.rows.into()).is_some());
-            breach_of(&at_fault, |first| self.message(&first.rows.into()) + &in_partitions(&first.name, at_fault.len()))
+            breach_of(&at_fault, |first| {
+                in_partitions(Message::new(self.message(&first.rows.into())), &first.name, at_fault.len())
+            })
         } else {
             let amount = self.limits.amount(count.into(), self.usual.as_ref());
             amount.and_then(|amount| Some(Breach::new(self.message(&amount), self.limits.excess(&amount)?)))

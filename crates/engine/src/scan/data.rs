@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use async_trait::async_trait;
 use foldhash::HashMap;
 use futures::{StreamExt, TryStreamExt, stream};
-use model::{Partition, ScanSettings, Schema};
+use model::{Message, Partition, ScanSettings, Schema};
 use sources::{ReadRequest, Table};
 use tokio::sync::{Mutex, OnceCell};
 
@@ -136,10 +136,11 @@ pub(crate) fn partition_value(partition: &Partition) -> String {
     if partition.values.is_empty() { partition.path.clone() } else { keys.collect::<Vec<_>>().join("/") }
 }
 
-/// ` (in the partition hour=03 and 2 more)`.
-pub(crate) fn in_partitions(first: &str, count: usize) -> String {
-    let more = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
-    format!(" (in the partition {first}{more})")
+/// Ends a message with ` (in the partition hour=03 and 2 more)`. The name holds values of its keys, which may be masked.
+pub(crate) fn in_partitions(message: Message, first: &str, count: usize) -> Message {
+    let keys = first.split('/').filter_map(|step| Some(model::known_name(step.split_once('=')?.0).into_owned()));
+    let end = if count > 1 { format!(" and {} more)", count - 1) } else { ")".into() };
+    message.text(" (in the partition ").derived(keys.collect(), first).text(end)
 }
 
 #[derive(Debug)]

@@ -143,7 +143,7 @@ impl<'a> Findings<'a> {
     ) {
         let (result, coverage) = (&self.merged.checks[index], check.check.spec.coverage);
         let partitions = self.data.table.partitions();
-        let (mut share, mut place, mut rows) = (result.share(), String::new(), result.first.clone());
+        let (mut share, mut place, mut rows) = (result.share(), None, result.first.clone());
         let mut partition = None;
         if check.per_partition {
             let mut values = BTreeMap::<String, Share>::new();
@@ -152,7 +152,7 @@ impl<'a> Findings<'a> {
             }
             values.retain(|_, share| share.misses(coverage));
             let Some(first) = values.keys().next() else { return };
-            place = in_partitions(first, values.len());
+            place = Some((first.clone(), values.len()));
             share = Share::default();
             values.values().for_each(|failing| share += *failing);
             let at_fault = |partition: &model::Partition| values.contains_key(&partition_value(partition));
@@ -161,8 +161,10 @@ impl<'a> Findings<'a> {
         }
         if share.misses(coverage) {
             let by_count = coverage >= 1.0 || check.per_partition;
-            let breach =
-                Breach::new(shape(share) + &place, if by_count { share.failed as f64 } else { share.fraction() });
+            let mut breach = Breach::new(shape(share), if by_count { share.failed as f64 } else { share.fraction() });
+            if let Some((first, count)) = place {
+                breach.message = in_partitions(breach.message, &first, count);
+            }
             self.add_shape(
                 check,
                 index,

@@ -21,8 +21,8 @@ pub struct Event {
     pub ending: Option<EndingEvent>,
     /// The tags of the datastore and of the containers that the event is about.
     pub tags: Vec<String>,
-    /// Whether any field of the datastore is masked. A warning may then quote one of its values.
-    pub has_masks: bool,
+    /// The datastore's containers and those that their checks read. A warning may quote a value of any.
+    pub reach: Vec<i64>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -61,12 +61,9 @@ pub async fn take(db: &mut Db) -> Result<Option<Event>> {
                          SELECT container_id FROM container_scans WHERE id = ANY (e.container_scan_ids)
                          UNION SELECT container_id FROM operation_containers
                          WHERE operation_id = e.operation_id AND e.ending IS NOT NULL))) AS tags,
-                 EXISTS (SELECT FROM containers c WHERE c.datastore_id = d.id AND (
-                     EXISTS (SELECT FROM fields WHERE container_id = c.id AND masked)
-                     OR EXISTS (SELECT FROM derivations v JOIN fields f ON f.container_id = v.source_container_id
-                                WHERE v.container_id = c.id AND f.masked)
-                     OR EXISTS (SELECT FROM checks k JOIN fields f ON f.container_id = ANY (k.reads_containers)
-                                WHERE k.container_id = c.id AND f.masked))) AS has_masks
+                 ARRAY(SELECT id FROM containers WHERE datastore_id = d.id
+                      UNION SELECT unnest(k.reads_containers) FROM checks k JOIN containers c ON c.id = k.container_id
+                      WHERE c.datastore_id = d.id) AS reach
              FROM taken e JOIN datastores d ON d.id = e.datastore_id) r",
     );
     let taken: Option<Doc<Event>> = taken.fetch_optional(db).await?;
@@ -93,9 +90,7 @@ pub struct Example {
     pub container_id: i64,
     pub container_name: String,
     pub failed_checks: Vec<FailedCheck>,
-    pub check_description: Option<String>,
-    /// The other containers that its checks read, whose values a message may hold.
-    pub reads_containers: Vec<i64>,
+    pub check_ids: Vec<i64>,
 }
 
 pub async fn digest(db: &mut Db, event: &Event, flow: &FlowDefinition) -> Result<Digest> {
@@ -125,9 +120,7 @@ pub async fn digest(db: &mut Db, event: &Event, flow: &FlowDefinition) -> Result
                  AND (SELECT verdict FROM container_scans WHERE container_id = c.id ORDER BY id DESC LIMIT 1) = 'incomplete'),
              'examples', ARRAY(
                  SELECT json_build_object('id', a.id, 'type', a.type, 'container_id', c.id, 'container_name', c.name,
-                     'failed_checks', convert_from(a.failed_checks, 'UTF8')::json,
-                     'check_description', (SELECT description FROM checks WHERE id = a.check_ids[1]),
-                     'reads_containers', ARRAY(SELECT unnest(reads_containers) FROM checks WHERE id = ANY (a.check_ids)))
+                     'failed_checks', convert_from(a.failed_checks, 'UTF8')::json, 'check_ids', a.check_ids)
                  FROM (SELECT * FROM raised ORDER BY weight DESC, id LIMIT $6) r
                      JOIN anomalies a USING (id) JOIN containers c ON c.id = a.container_id ORDER BY r.weight DESC, r.id))"
     );

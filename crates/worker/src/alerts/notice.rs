@@ -1,29 +1,27 @@
 //! Which flows an event fires, and what each then says. However much a scan found, that is one digest.
 
-use model::Verdict;
+use model::{Verdict, shortened};
 use serde_json::{Value, json};
 use store::flows::events::{self, Digest, Event};
 use store::flows::outbox::{self, Notice};
 use store::flows::{self, Flow, Trigger};
 use store::operations::{OperationResult, OperationType};
-use store::people::users;
+use store::people::users::{self, Principal};
 use store::{Db, word};
 
 use super::Alerts;
 use crate::Result;
-use crate::masks::Masks;
+use crate::masks::{MaskedChecks, Masks};
 
 const LONGEST_LINE: usize = 500;
 const MOST_WARNINGS: usize = 5;
 
 pub(crate) async fn announce(db: &mut Db, alerts: &Alerts, event: &Event) -> Result<()> {
     for flow in flows::active(db).await?.iter().filter(|flow| listens(flow, event)) {
-        let owner = users::principals(db, &[flow.owner.id]).await?;
-        if !owner.iter().any(|owner| owner.sees(event.datastore_id)) {
-            continue;
-        }
+        let owner = users::principals(db, &[flow.owner.id]).await?.pop();
+        let Some(owner) = owner.filter(|owner| owner.sees(event.datastore_id)) else { continue };
         let digest = events::digest(db, event, &flow.definition).await?;
-        if let Some(notice) = compose(db, alerts, flow, event, &digest).await? {
+        if let Some(notice) = compose(db, alerts, flow, &owner, event, &digest).await? {
             outbox::execute(db, flow, &notice).await?;
         }
     }
@@ -72,7 +70,14 @@ impl Alerts {
     }
 }
 
-async fn compose(db: &mut Db, alerts: &Alerts, flow: &Flow, event: &Event, digest: &Digest) -> Result<Option<Notice>> {
+async fn compose(
+    db: &mut Db,
+    alerts: &Alerts,
+    flow: &Flow,
+    owner: &Principal,
+    event: &Event,
+    digest: &Digest,
+) -> Result<Option<Notice>> {
     let (ending, trigger) = (event.ending.as_ref(), flow.definition.trigger_type);
     let verdict = ending.map_or(event.scans.first().map(|scan| scan.verdict), |ending| ending.verdict);
     let (is_incomplete, has_failed) =
@@ -91,25 +96,29 @@ async fn compose(db: &mut Db, alerts: &Alerts, flow: &Flow, event: &Event, diges
     };
     let warnings =
         ending.map_or(event.scans.first().and_then(|scan| scan.message.clone()), |ending| ending.message.clone());
-    let warnings = warnings.map(|text| {
-        if event.has_masks { "The warnings may quote masked values; see the operation".into() } else { text }
-    });
+    let has_masks = warnings.is_some() && !Masks::load(db, &event.reach).await?.paths.is_empty();
+    let warnings = warnings
+        .map(|text| if has_masks { "The warnings may quote masked values; see the operation".into() } else { text });
 
     let mut lines = Vec::new();
     let mut values: Vec<(&str, Value)> = Vec::new();
     for example in &digest.examples {
-        let masks = Masks::load(db, &[&[example.container_id], &example.reads_containers[..]].concat()).await?;
-        let message = clip(&masks.messages(&example.failed_checks).collect::<Vec<_>>().join("; "), LONGEST_LINE);
+        let checks = MaskedChecks::load(db, example.container_id, &example.check_ids).await?;
+        let messages = checks.messages(&example.failed_checks, &example.check_ids, |id| owner.sees(id));
+        let message = messages.into_iter().map(|(_, message)| message).collect::<Vec<_>>().join("; ");
+        let message = shortened(&message, LONGEST_LINE);
         if lines.is_empty() {
             values.extend([("anomaly_type", json!(example.r#type)), ("anomaly_message", json!(message))]);
-            values.extend([("anomaly_id", json!(example.id)), ("check_description", json!(example.check_description))]);
+            let description = example.check_ids.first().and_then(|&id| checks.description(id));
+            values.extend([("anomaly_id", json!(example.id)), ("check_description", json!(description))]);
         }
         lines.push(format!("{}: {message}", example.container_name));
     }
     let unquoted = digest.raised.saturating_sub(lines.len() as u64);
     lines.extend((unquoted > 0).then(|| format!("And {unquoted} more")));
-    lines
-        .extend(warnings.iter().flat_map(|text| text.lines()).take(MOST_WARNINGS).map(|line| clip(line, LONGEST_LINE)));
+    lines.extend(
+        warnings.iter().flat_map(|text| text.lines()).take(MOST_WARNINGS).map(|line| shortened(line, LONGEST_LINE)),
+    );
 
     let container = digest.examples.first().map(|example| (example.container_id, &example.container_name));
     if let Some((id, name)) = container.or(event.scans.first().map(|scan| (scan.container_id, &scan.container_name))) {
@@ -129,7 +138,7 @@ async fn compose(db: &mut Db, alerts: &Alerts, flow: &Flow, event: &Event, diges
         ("operation_id", json!(event.operation_id)),
         ("operation_type", json!(ending.map_or(OperationType::Scan, |ending| ending.r#type))),
         ("operation_result", json!(ending.map_or(OperationResult::Running, |ending| ending.result))),
-        ("operation_message", json!(warnings.map(|text| clip(&text, 4 * LONGEST_LINE)))),
+        ("operation_message", json!(warnings.map(|text| shortened(&text, 4 * LONGEST_LINE)))),
         ("verdict", json!(verdict)),
         ("new_anomalies", json!(digest.raised)),
         ("resolved_anomalies", json!(digest.resolved)),
@@ -169,12 +178,4 @@ fn title(event: &Event, digest: &Digest, is_incomplete: bool, has_cleared: bool)
     ];
     let news = news.into_iter().flatten().collect::<Vec<_>>().join(", ");
     if news.is_empty() { opening } else { format!("{opening}: {news}") }
-}
-
-/// At most `most` characters.
-pub(super) fn clip(text: &str, most: usize) -> String {
-    match text.chars().nth(most) {
-        Some(_) => text.chars().take(most - 1).chain(['…']).collect(),
-        None => text.to_owned(),
-    }
 }

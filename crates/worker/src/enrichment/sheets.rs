@@ -1,5 +1,7 @@
 //! The tables of Fieldwarden's own records that an enrichment store gets.
 
+use std::collections::BTreeSet;
+
 use model::DataType::{self, Boolean, Float64, Int64, Timestamp};
 use model::{Column, JsonObject, MASK, Schema};
 use serde_json::{Value, json};
@@ -7,7 +9,7 @@ use store::Db;
 use store::enrichment::{self, Anomalies, AnomalyRow, CheckRow, ProfileRow};
 
 use crate::Result;
-use crate::masks::Masks;
+use crate::masks::{MaskedChecks, Masks, masked_path};
 
 const TEXT: DataType = DataType::String;
 
@@ -69,11 +71,11 @@ impl Sheet<'_> {
         Ok(match self {
             Self::Anomalies(which, container_id) | Self::FailedChecks(which, container_id) => {
                 let found = enrichment::anomalies(db, which, after).await?;
-                let read = found.iter().flat_map(|row| row.reads_containers.iter().copied()).chain([container_id]);
-                let masks = Masks::load(db, &read.collect::<Vec<_>>()).await?;
+                let check_ids: BTreeSet<_> = found.iter().flat_map(|row| &row.check_ids).copied().collect();
+                let checks = MaskedChecks::load(db, container_id, &Vec::from_iter(check_ids)).await?;
                 let rows = match self {
-                    Self::Anomalies(..) => found.iter().map(|row| anomaly(row, &masks)).collect(),
-                    _ => found.iter().flat_map(|row| failed_checks(row, &masks)).collect(),
+                    Self::Anomalies(..) => found.iter().map(|row| anomaly(row, &checks)).collect(),
+                    _ => found.iter().flat_map(|row| failed_checks(row, &checks)).collect(),
                 };
                 (rows, found.last().map(|row| row.id))
             }
@@ -101,14 +103,16 @@ fn with(columns: &JsonObject, more: Value) -> Value {
     columns.clone().into_iter().chain(more.as_object().cloned().unwrap_or_default()).collect()
 }
 
-fn anomaly(row: &AnomalyRow, masks: &Masks) -> Value {
-    let path = row.columns.get("partition_path").and_then(Value::as_str).map(|path| masks.path(path));
-    let message = masks.messages(&row.failed_checks).collect::<Vec<_>>().join(";\n");
+fn anomaly(row: &AnomalyRow, checks: &MaskedChecks) -> Value {
+    let path = row.columns.get("partition_path").and_then(Value::as_str);
+    let path = path.map(|path| masked_path(path, |key| checks.masks.hides(key)));
+    let messages = checks.messages(&row.failed_checks, &row.check_ids, |_| true);
+    let message = messages.into_iter().map(|(_, message)| message).collect::<Vec<_>>().join(";\n");
     with(&row.columns, json!({"id": row.id, "partition_path": path, "message": message}))
 }
 
-fn failed_checks(row: &AnomalyRow, masks: &Masks) -> impl Iterator<Item = Value> {
-    row.failed_checks.iter().zip(masks.messages(&row.failed_checks)).map(|(failed, message)| {
+fn failed_checks(row: &AnomalyRow, checks: &MaskedChecks) -> impl Iterator<Item = Value> {
+    checks.messages(&row.failed_checks, &row.check_ids, |_| true).into_iter().map(|(failed, message)| {
         let cells = json!(failed.locations.iter().map(|cell| &cell.path).collect::<Vec<_>>()).to_string();
         let uuid = row.columns.get("uuid");
         with(&row.columns, json!({"anomaly_id": row.id, "anomaly_uuid": uuid, "quality_check_id": failed.check_id, "message": message, "cells": cells}))

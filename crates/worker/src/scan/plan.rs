@@ -88,6 +88,12 @@ impl<'a> Plan<'a> {
         newer_than(self.job.greater_than_time, self.job.greater_than_batch)
     }
 
+    pub fn reads_another_datastore(&self, check_id: i64) -> bool {
+        let foreign = || self.context.others.iter().filter(|other| other.datastore_id != self.container.datastore_id);
+        let mut checks = self.checks.iter().map(|check| &check.stored).filter(|check| check.id == check_id);
+        checks.any(|check| foreign().any(|other| check.data.definition.reads_containers.contains(&other.id)))
+    }
+
     pub fn has_record_limit(&self) -> bool {
         self.job.max_records_analyzed_per_partition.is_some()
     }

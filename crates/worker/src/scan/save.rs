@@ -102,7 +102,10 @@ fn outcome(plan: &Plan<'_>, reading: &Reading, edited: &[i64]) -> Outcome {
     // An unreadable file is every check's error, and is told once.
     let is_own = |error: &&String| !report.unreadable.iter().any(|file| error.contains(&file.path));
     warnings.extend(report.outcomes.iter().filter_map(|outcome| {
-        Some(format!("check {} was not asserted: {}", outcome.check_id, outcome.error.as_ref().filter(is_own)?))
+        let (id, error) = (outcome.check_id, outcome.error.as_ref().filter(is_own)?);
+        // Not everyone who reads this note may know of what is in the other datastore.
+        let cause = if plan.reads_another_datastore(id) { "its last_error says why" } else { error.as_str() };
+        Some(format!("check {id} was not asserted: {cause}"))
     }));
     warnings.extend(edited.iter().map(|id| format!("check {id} was edited during the scan, so it has no result")));
     let counters = Counters {

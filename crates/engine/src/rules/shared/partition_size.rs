@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
-use model::{Dimension, Invalid};
+use model::{Dimension, Invalid, Message};
 use serde_json::json;
 
 use super::length::Limit;
@@ -58,7 +58,7 @@ pub(crate) async fn sizes(inputs: &Inputs<'_>, by_value: bool) -> Result<Vec<Siz
 }
 
 /// A breach that lists the partitions at fault as its source records. None if there are none.
-pub(crate) fn breach_of(at_fault: &[Size], message: impl FnOnce(&Size) -> String) -> Option<Breach> {
+pub(crate) fn breach_of(at_fault: &[Size], message: impl FnOnce(&Size) -> Message) -> Option<Breach> {
     let first = at_fault.first()?;
     Some(Breach {
         partition: Some(first.first_file.clone()),
@@ -66,7 +66,9 @@ pub(crate) fn breach_of(at_fault: &[Size], message: impl FnOnce(&Size) -> String
             .iter()
             .map(|size| json!({"partition": size.name, "records": size.rows}).to_string())
             .collect(),
-        ..Breach::new(message(first), at_fault.len() as f64)
+        message: message(first),
+        severity: at_fault.len() as f64,
+        ..Breach::default()
     })
 }
 
@@ -86,6 +88,6 @@ impl DatasetTest for PartitionSize {
             Limit::Least => size.rows < self.value,
             Limit::Most => size.rows > self.value,
         });
-        Ok(breach_of(&at_fault, |_| self.message.clone()).into())
+        Ok(breach_of(&at_fault, |_| Message::new(&self.message)).into())
     }
 }

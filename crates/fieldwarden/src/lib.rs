@@ -1,4 +1,5 @@
-//! The `fieldwarden` command: it wires the other crates into a service, and `offline` runs the engine without one.
+//! The commands `fieldwarden` and `fieldwarden-cluster`. They wire the other crates into a service, and `offline` runs
+//! the engine without one.
 
 #[cfg(feature = "cluster")]
 pub mod cluster;

@@ -169,3 +169,15 @@ fn a_masked_partition_key_is_hidden_in_findings_about_whole_partitions() {
     mask(&shop, "patient");
     assert_eq!(anomalies.iter().find(|anomaly| tells(anomaly)), None);
 }
+
+#[test]
+fn the_last_value_of_a_metric_on_a_masked_field_is_for_editors_only() {
+    let shop = Shop::new();
+    let metric = shop.check("metric", "total", json!({"properties": {"comparison": "Absolute Change", "max": 100}}));
+    shop.scan();
+    mask(&shop, "total");
+    let sees = |permission| {
+        shop.member(permission).get(&at("quality-checks", &metric))["properties"]["last_value"].is_number()
+    };
+    assert_eq!((sees("Editor"), sees("Author")), (true, false));
+}

@@ -21,6 +21,10 @@ pub const FOREIGN_ERROR: &str = "The details are hidden, as they may tell of a c
 /// Hides the bounds and lists that a profile took from masked fields, and says whether there were any. It also
 /// leaves out the name of a reference that the caller may not read.
 pub fn stub(caller: &Caller, barred: &Mask, check: &mut CheckStub) -> bool {
+    if barred.hides_any(&check.reads_fields) {
+        // A metric's scans write it.
+        check.properties.retain(|key, _| key != "last_value");
+    }
     let holds_values = worker::holds_masked_values(check, |field| barred.hides(field));
     if !holds_values && !is_foreign(caller, check) {
         return false;

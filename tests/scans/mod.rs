@@ -7,6 +7,7 @@ mod history;
 mod incremental;
 mod month;
 mod reprofiling;
+mod runaway;
 mod sync;
 
 use serde_json::{Value, json};

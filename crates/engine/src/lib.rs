@@ -7,6 +7,7 @@ mod computed;
 mod error;
 pub mod infer;
 mod memory;
+mod metered;
 mod pass;
 pub mod profile;
 mod progress;
@@ -28,7 +29,7 @@ pub use self::check::{
     validate, validate_template,
 };
 pub use self::cluster::{Cluster, Datastores, Failure, Functions, Job, Performer, TaskExec};
-pub use self::computed::{Computed, ComputedField, plan_field, quote_name, with_fields};
+pub use self::computed::{Computed, ComputedField, plan_field, quote_name};
 pub use self::error::{Error, Result};
 pub use self::profile::*;
 pub use self::progress::Progress;

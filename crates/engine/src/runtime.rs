@@ -2,17 +2,21 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
 use datafusion::execution::runtime_env::{RuntimeEnv, RuntimeEnvBuilder};
 use datafusion::prelude::SessionContext;
+use spark_sql::budget::Budget;
 use tokio::runtime::{Handle, Runtime};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::memory::SplitPool;
+use crate::metered::charged_async;
 use crate::{Cluster, Error, Result};
 
 const DEFAULT_MEMORY_LIMIT: usize = 2 << 30;
+const DEFAULT_CHECK_TIME_LIMIT: Duration = Duration::from_secs(30);
 /// Left unbounded, one merge of spilled runs takes the memory that the others need.
 const FILES_MERGED_AT_ONCE: usize = 8;
 /// Planning recurses over expressions and nested types.
@@ -24,6 +28,8 @@ pub struct EngineSettings {
     pub memory_limit: Option<usize>,
     /// Where they spill. The system's temporary folder by default.
     pub spill_dir: Option<PathBuf>,
+    /// The processor time that one check may take beyond what the size of its data allows. 30 seconds by default.
+    pub check_time_limit: Option<Duration>,
 }
 
 /// Runs scans and profiles on threads of its own, so that its callers never wait behind CPU work.
@@ -37,6 +43,7 @@ pub struct Engine {
     memory_limit: usize,
     spill_dir: PathBuf,
     cluster: Option<Arc<dyn Cluster>>,
+    check_time_limit: Duration,
     _runtime: Arc<Threads>,
 }
 
@@ -49,6 +56,15 @@ impl Drop for Threads {
         if let Some(runtime) = self.0.take() {
             runtime.shutdown_background();
         }
+    }
+}
+
+/// An aborted task ends only where it awaits, so this also tells the loops that keep a thread for long.
+struct StopOnDrop(Option<Budget>);
+
+impl Drop for StopOnDrop {
+    fn drop(&mut self) {
+        self.0.iter().for_each(Budget::stop);
     }
 }
 
@@ -85,7 +101,17 @@ impl Engine {
             env = env.with_temp_file_path(folder);
         }
         let spill_dir = settings.spill_dir.unwrap_or_else(std::env::temp_dir);
-        Ok(Self { handle, env: env.build_arc()?, spill_dir, threads, memory_limit, cluster: None, _runtime: runtime })
+        let check_time_limit = settings.check_time_limit.unwrap_or(DEFAULT_CHECK_TIME_LIMIT);
+        Ok(Self {
+            handle,
+            env: env.build_arc()?,
+            spill_dir,
+            check_time_limit,
+            threads,
+            memory_limit,
+            cluster: None,
+            _runtime: runtime,
+        })
     }
 
     /// The same engine, but sending large work to `cluster`.
@@ -103,9 +129,14 @@ impl Engine {
         T: Send + 'static,
         W: Future<Output = Result<T>> + Send + 'static,
     {
-        let task = AbortOnDropHandle::new(self.handle.spawn(work));
+        let budget = Budget::independent();
+        let task = AbortOnDropHandle::new(self.handle.spawn(charged_async(budget.clone(), work)));
+        let unfinished = StopOnDrop(Some(budget));
         async move {
-            task.await.unwrap_or_else(|failure| match failure.try_into_panic() {
+            let (mut unfinished, ended) = (unfinished, task.await);
+            // What it made may be used by later work.
+            unfinished.0.take();
+            ended.unwrap_or_else(|failure| match failure.try_into_panic() {
                 Ok(panic) => Err(Error::from_panic(&*panic)),
                 Err(_) => Err(Error::new("The engine is shutting down")),
             })
@@ -118,6 +149,10 @@ impl Engine {
 
     pub(crate) fn memory_limit(&self) -> usize {
         self.memory_limit
+    }
+
+    pub(crate) fn check_time_limit(&self) -> Duration {
+        self.check_time_limit
     }
 
     /// A file that is deleted when it is dropped.

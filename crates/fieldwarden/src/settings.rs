@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::builder::{BoolishValueParser, TypedValueParser};
 use engine::EngineSettings;
@@ -40,11 +41,18 @@ pub struct EngineArgs {
     /// The memory that scans and profiles share, such as `4GiB`. Joins and sorts spill to disk beyond it
     #[arg(long, env = "FIELDWARDEN_MEMORY_LIMIT", value_name = "SIZE", value_parser = size)]
     pub memory_limit: Option<usize>,
+    /// The processor time that one check may take, beyond what the size of its data allows [default: 30]
+    #[arg(long, env = "FIELDWARDEN_CHECK_TIME_LIMIT", value_name = "SECONDS", value_parser = seconds)]
+    pub check_time_limit: Option<Duration>,
 }
 
 impl EngineArgs {
     pub fn settings(&self, spill_dir: PathBuf) -> EngineSettings {
-        EngineSettings { memory_limit: self.memory_limit, spill_dir: Some(spill_dir) }
+        EngineSettings {
+            memory_limit: self.memory_limit,
+            check_time_limit: self.check_time_limit,
+            spill_dir: Some(spill_dir),
+        }
     }
 
     pub fn access(&self, data_dir: &Path) -> Access {
@@ -175,6 +183,14 @@ fn scheduler(text: &str) -> Result<String, &'static str> {
 
 fn threshold(text: &str) -> Result<u64, String> {
     if text == "0" { Ok(0) } else { size(text).map(|bytes| bytes as u64).map_err(|form| format!("{form}, or 0")) }
+}
+
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|&seconds| seconds > 0)
+        .map(Duration::from_secs)
+        .ok_or("give a whole number of seconds from 1")
 }
 
 /// A number of bytes, with an optional unit: `512MiB`, `1.5GB`, `2g`.

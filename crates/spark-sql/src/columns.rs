@@ -12,7 +12,8 @@ use datafusion::logical_expr::{ColumnarValue, Expr, ExprSchemable, ident};
 use datafusion::physical_expr::PhysicalExpr;
 
 use crate::error::Result;
-use crate::kernel::{value_kernel, volatile_kernel};
+use crate::kernel::{LARGEST_CONSTANT, value_kernel, volatile_kernel};
+use crate::limits;
 use crate::names::next_number;
 use crate::typed::{Typed, physical};
 
@@ -78,19 +79,20 @@ impl Columns {
     pub fn program<'a>(&self, expr: &Expr, names: impl IntoIterator<Item = &'a String>) -> Result<Program> {
         let fields = names.into_iter().map(|name| self.field_from_column(&Column::new_unqualified(name)).cloned());
         let schema = Arc::new(Schema::new(fields.collect::<Result<Vec<_>, _>>()?));
-        Ok(Program { expr: physical(expr, &DFSchema::try_from(schema.clone())?)?, schema })
+        Program::new(expr, schema)
     }
 
     /// Hides `expr` from DataFusion's optimizer, some of whose rewrites turn a NULL into false.
     pub fn seal(&self, expr: Expr) -> Result<Expr> {
-        if matches!(expr, Expr::Column(_) | Expr::Literal(..)) {
+        if matches!(expr, Expr::Column(_)) || expr.as_literal().is_some_and(|value| value.size() <= LARGEST_CONSTANT) {
             return Ok(expr);
         }
         let mut names: Vec<_> = expr.column_refs().into_iter().map(|column| column.name.clone()).collect();
         names.sort();
         let args = names.iter().map(|name| self.typed(ident(name))).collect::<Result<Vec<_>>>()?;
         let program = self.program(&expr, &names)?;
-        let kernel = if expr.is_volatile() { volatile_kernel } else { value_kernel };
+        // Without arguments it would become a constant of any size, which DataFusion repeats for each row.
+        let kernel = if expr.is_volatile() || args.is_empty() { volatile_kernel } else { value_kernel };
         let sealed = kernel("sql", args, expr.get_type(self)?, move |args: &[ColumnarValue], rows| {
             program.run(args.iter().map(|arg| arg.to_array(rows)).collect::<Result<_, _>>()?, rows)
         });
@@ -103,12 +105,32 @@ impl Columns {
 pub struct Program {
     expr: Arc<dyn PhysicalExpr>,
     schema: SchemaRef,
+    /// Few if it has a large constant, which `CASE` would repeat for each.
+    rows_at_once: usize,
 }
 
 impl Program {
-    pub fn run(&self, columns: Vec<ArrayRef>, rows: usize) -> Result<ArrayRef> {
+    pub(crate) fn new(expr: &Expr, schema: SchemaRef) -> Result<Self> {
+        let mut largest = 0;
+        expr.apply(|part| {
+            largest = largest.max(part.as_literal().map_or(0, |value| value.size()));
+            Ok(TreeNodeRecursion::Continue)
+        })?;
+        let rows_at_once = if largest > LARGEST_CONSTANT { limits::rows_at_once(largest) } else { usize::MAX };
+        Ok(Self { expr: physical(expr, &DFSchema::try_from(schema.clone())?)?, schema, rows_at_once })
+    }
+
+    pub(crate) fn run(&self, columns: Vec<ArrayRef>, rows: usize) -> Result<ArrayRef> {
         let options = RecordBatchOptions::new().with_row_count(Some(rows));
-        let batch = RecordBatch::try_new_with_options(self.schema.clone(), columns, &options)?;
-        Ok(self.expr.evaluate(&batch)?.into_array(rows)?)
+        self.evaluate(&RecordBatch::try_new_with_options(self.schema.clone(), columns, &options)?)
+    }
+
+    /// Its value for each row.
+    pub fn evaluate(&self, batch: &RecordBatch) -> Result<ArrayRef> {
+        let evaluate = |rows: std::ops::Range<usize>| {
+            let part = (rows.len() < batch.num_rows()).then(|| batch.slice(rows.start, rows.len()));
+            Ok(self.expr.evaluate(part.as_ref().unwrap_or(batch))?.into_array(rows.len())?)
+        };
+        limits::in_parts(batch.num_rows(), self.rows_at_once, |rows| limits::evaluation(rows, &evaluate))
     }
 }

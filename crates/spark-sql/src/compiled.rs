@@ -1,21 +1,22 @@
 //! The way from a text to something that runs: parse it once, then compile it against a row and its tables.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use arrow::datatypes::{DataType, Schema, SchemaRef};
 use chrono::{DateTime, Utc};
 use datafusion::common::DFSchema;
 use datafusion::logical_expr::{EmptyRelation, LogicalPlan, TableSource, ident};
-use datafusion::physical_expr::PhysicalExpr;
 use model::FieldPath;
 use sqlparser::ast;
 
-use crate::columns::{Columns, fresh_name};
+use crate::budget::Budget;
+use crate::columns::{Columns, Program, fresh_name};
 use crate::error::{Result, refuse};
 use crate::planner::{Planner, Reads};
 use crate::relation::{Relation, Step, lower};
 use crate::syntax::{self, Tables};
-use crate::typed::{Typed, physical};
+use crate::typed::Typed;
 
 /// The name that stands for the scanned container in subqueries.
 pub const SELF_TABLE: &str = "_qualytics_self";
@@ -35,14 +36,16 @@ pub struct Scope {
     pub now: DateTime<Utc>,
 }
 
-/// Runs `work` with enough stack for the deepest text that is allowed, whatever thread calls.
-fn with_stack<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(16 << 20, 32 << 20, work)
+/// Runs `work` with enough stack for the deepest text that is allowed, whatever thread calls, and with little time.
+fn planning<T>(work: impl FnOnce() -> T) -> T {
+    const SECONDS: u64 = 5;
+    let complaint = format!("working out the expression's constants takes more than the limit of {SECONDS} seconds");
+    stacker::maybe_grow(16 << 20, 32 << 20, || Budget::new(Duration::from_secs(SECONDS), complaint).enter(work))
 }
 
 /// Parses exactly one expression.
 pub fn parse(text: &str) -> Result<Parsed> {
-    let (expr, tables) = with_stack(|| syntax::parse_expression(text))?;
+    let (expr, tables) = planning(|| syntax::parse_expression(text))?;
     Ok(Parsed { expr: Arc::new(expr), tables })
 }
 
@@ -63,7 +66,7 @@ impl Parsed {
     }
 
     pub fn compile(&self, scope: &Scope) -> Result<Compiled> {
-        with_stack(|| {
+        planning(|| {
             let mut planner = Planner::new(scope);
             let (value, steps) = planner.row_expr(&self.expr)?;
             let Planner { columns, reads, deterministic, .. } = planner;
@@ -79,14 +82,14 @@ impl Parsed {
 
     /// An expression of aggregates over the whole of `input`, as a plan of one row and one column.
     pub fn aggregate(&self, scope: &Scope, input: LogicalPlan) -> Result<LogicalPlan> {
-        with_stack(|| Planner::new(scope).reduction(&self.expr, input))
+        planning(|| Planner::new(scope).reduction(&self.expr, input))
     }
 }
 
 /// Plans one whole `SELECT` over `tables`.
 pub fn plan_query(text: &str, tables: Vec<TableRef>, now: DateTime<Utc>) -> Result<LogicalPlan> {
     let scope = Scope { row: Arc::new(Schema::empty()), tables, now };
-    with_stack(|| Planner::new(&scope).statement(&syntax::parse_query(text)?.0))
+    planning(|| Planner::new(&scope).statement(&syntax::parse_query(text)?.0))
 }
 
 #[derive(Clone, Debug)]
@@ -121,16 +124,16 @@ impl Compiled {
     }
 
     /// For an expression without subqueries: what evaluates it on batches of the scope's row.
-    pub fn physical(&self) -> Result<Arc<dyn PhysicalExpr>> {
+    pub fn program(&self) -> Result<Program> {
         if !self.steps.is_empty() {
             refuse!("a subquery cannot be used here");
         }
-        with_stack(|| physical(&self.value.expr, &DFSchema::try_from(self.row.clone())?))
+        planning(|| Program::new(&self.value.expr, self.row.clone()))
     }
 
     /// A plan with the row id and the value for each row of `input`, which has the row's columns and `row_id`.
     pub fn plan(&self, input: LogicalPlan, row_id: &str) -> Result<LogicalPlan> {
-        with_stack(|| self.lower(input, Some(row_id)))
+        planning(|| self.lower(input, Some(row_id)))
     }
 
     fn lower(&self, input: LogicalPlan, row_id: Option<&str>) -> Result<LogicalPlan> {

@@ -15,6 +15,10 @@ use datafusion::logical_expr::{
 use crate::error::Result;
 use crate::names::next_number;
 use crate::typed::{Typed, common_units};
+use crate::{budget, limits};
+
+/// The bytes of a value that may be repeated for each row of a batch without a thought.
+pub const LARGEST_CONSTANT: usize = 1024;
 
 /// Applies `body` to one array for each argument, all of one length. It may capture anything.
 ///
@@ -94,22 +98,17 @@ struct Kernel {
 impl Kernel {
     /// The body may repeat a constant for each row, so with a large one it gets few rows at a time.
     fn run(&self, args: &[ColumnarValue], rows: usize) -> Result<ArrayRef> {
-        const MAX_REPEATED_BYTES: usize = 32 << 20;
         let sizes = args.iter().map(|arg| if let ColumnarValue::Scalar(value) = arg { value.size() } else { 0 });
-        let step = (MAX_REPEATED_BYTES / sizes.sum::<usize>().max(1)).max(1);
-        if rows <= step {
-            return (self.body)(args, rows);
-        }
-        let parts = (0..rows).step_by(step).map(|start| {
-            let length = step.min(rows - start);
+        limits::in_parts(rows, limits::rows_at_once(sizes.sum()), |part| {
+            if part.len() == rows {
+                return (self.body)(args, rows);
+            }
             let slice = |arg: &ColumnarValue| match arg {
-                ColumnarValue::Array(array) => array.slice(start, length).into(),
+                ColumnarValue::Array(array) => array.slice(part.start, part.len()).into(),
                 constant => constant.clone(),
             };
-            (self.body)(&args.iter().map(slice).collect::<Vec<_>>(), length)
-        });
-        let parts = parts.collect::<Result<Vec<_>>>()?;
-        Ok(arrow::compute::concat(&parts.iter().map(AsRef::as_ref).collect::<Vec<_>>())?)
+            (self.body)(&args.iter().map(slice).collect::<Vec<_>>(), part.len())
+        })
     }
 }
 
@@ -154,12 +153,20 @@ impl ScalarUDFImpl for Kernel {
         if call.number_rows == 0 {
             return Ok(ColumnarValue::Array(arrow::array::new_empty_array(&self.returns)));
         }
+        budget::check()?;
         let constant = self.signature.volatility == Volatility::Immutable
             && call.args.iter().all(|arg| matches!(arg, ColumnarValue::Scalar(_)));
         let mut result = self.run(&call.args, if constant { 1 } else { call.number_rows })?;
         if *result.data_type() != self.returns {
             result = arrow::compute::cast(&result, &self.returns)?;
         }
-        Ok(if constant { ColumnarValue::Scalar(ScalarValue::try_from_array(&result, 0)?) } else { result.into() })
+        // DataFusion's operators would repeat a large constant without a bound.
+        if constant && limits::bytes_of(&result, 0..1) > LARGEST_CONSTANT {
+            result = limits::repeated(&result, call.number_rows)?;
+        } else if constant {
+            return Ok(ColumnarValue::Scalar(ScalarValue::try_from_array(&result, 0)?));
+        }
+        limits::hold(&result)?;
+        Ok(result.into())
     }
 }

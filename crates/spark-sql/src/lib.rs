@@ -3,6 +3,7 @@
 //! Text goes through `syntax` to a tree, and through `planner` to typed expressions made of `ops`, `cast` and
 //! `functions`. Subqueries become a `relation`, which is then turned into joins.
 
+pub mod budget;
 mod calendar;
 mod call;
 mod cast;
@@ -13,6 +14,7 @@ mod decimal;
 mod error;
 mod functions;
 mod kernel;
+mod limits;
 mod names;
 mod ops;
 mod planner;
@@ -23,6 +25,7 @@ mod syntax;
 mod typed;
 mod types;
 
+pub use self::columns::Program;
 pub use self::compiled::{Compiled, Parsed, SELF_TABLE, Scope, TableRef, parse, plan_query};
 pub use self::error::SqlError;
 pub use self::functions::function_families;

@@ -11,7 +11,11 @@ use datafusion::logical_expr::{Expr, lit};
 use datafusion::physical_expr::{PhysicalExpr, create_physical_expr};
 
 use crate::error::Result;
+use crate::limits;
 use crate::types::{self, Unit};
+
+/// A larger value is computed with the rows, where memory is counted.
+const LARGEST_FOLDED: usize = 1 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Typed {
@@ -106,5 +110,5 @@ fn fold(expr: &Expr) -> Option<ScalarValue> {
     let options = RecordBatchOptions::new().with_row_count(Some(1));
     let row = RecordBatch::try_new_with_options(Arc::new(Schema::empty()), Vec::new(), &options).ok()?;
     let value = physical(expr, &DFSchema::empty()).ok()?.evaluate(&row).ok()?.into_array(1).ok()?;
-    ScalarValue::try_from_array(&value, 0).ok()
+    (limits::bytes_of(&value, 0..1) <= LARGEST_FOLDED).then(|| ScalarValue::try_from_array(&value, 0).ok())?
 }

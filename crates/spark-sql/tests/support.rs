@@ -98,8 +98,7 @@ pub fn evaluate(sql: &str, batch: &RecordBatch) -> Result<ArrayRef, String> {
         let result = run(compiled.plan(numbered(batch), "row id").map_err(|error| error.to_string())?)?;
         take(result.column(1), &sort_to_indices(result.column(0), None, None).unwrap(), None).unwrap()
     } else {
-        let value = compiled.physical().map_err(|error| error.to_string())?.evaluate(batch);
-        value.and_then(|value| value.into_array(batch.num_rows())).map_err(|error| error.to_string())?
+        compiled.program().and_then(|program| program.evaluate(batch)).map_err(|error| error.to_string())?
     };
     assert_eq!((values.len(), values.data_type()), (batch.num_rows(), compiled.data_type()), "{sql}");
     Ok(values)

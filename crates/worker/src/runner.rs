@@ -95,7 +95,8 @@ impl Runner {
         if computed.is_empty() {
             return Ok(table);
         }
-        Ok(self.engine.run(async move { Ok(engine::with_fields(table, &computed)) }).await?)
+        let engine = self.engine.clone();
+        Ok(self.engine.run(async move { Ok(engine.with_fields(table, &computed)) }).await?)
     }
 }
 

@@ -10,10 +10,9 @@ use arrow::datatypes::{DataType, Int32Type};
 use chrono::{DateTime, Utc};
 use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::logical_expr::{LogicalPlan, LogicalPlanBuilder, LogicalTableSource, TableSource};
-use datafusion::physical_expr::PhysicalExpr;
 use model::{ContainerInfo, Field, FieldPath, Schema};
 use sources::arrow_schema;
-use spark_sql::{Parsed, SELF_TABLE, Scope, TableRef};
+use spark_sql::{Parsed, Program, SELF_TABLE, Scope, TableRef};
 
 use super::{Need, Part};
 use crate::scan::Rows;
@@ -46,7 +45,7 @@ pub(crate) struct Sql {
     /// None while it cannot be compiled for want of a variable's value.
     parsed: Option<Parsed>,
     /// With the row that it was planned for.
-    by_row: Option<(Arc<dyn PhysicalExpr>, Schema)>,
+    by_row: Option<(Program, Schema)>,
     deterministic: bool,
     /// With a subquery: its value for each row of each work unit, worked out before the pass.
     joined: OnceLock<Vec<Option<ArrayRef>>>,
@@ -91,7 +90,7 @@ impl Sql {
             sql.deterministic = compiled.is_deterministic();
             if !parsed.has_subquery() {
                 let row = sql.without_unused_text();
-                sql.by_row = Some((parsed.compile(&scope(&row))?.physical()?, row));
+                sql.by_row = Some((parsed.compile(&scope(&row))?.program()?, row));
             }
         }
         let named: Vec<_> = parsed.table_names().iter().map(|name| name.to_lowercase()).collect();
@@ -166,7 +165,7 @@ impl Sql {
             let values = self.joined.get().and_then(|units| units.get(rows.unit())?.as_ref());
             return rows.pick(values.ok_or_else(|| Error::new("The data changed between two reads of it"))?);
         };
-        let run = |batch: &RecordBatch| Ok::<_, Error>(expression.evaluate(batch)?.into_array(batch.num_rows())?);
+        let run = |batch: &RecordBatch| Ok::<_, Error>(expression.evaluate(batch)?);
         if let Some(values) = self.on_dictionary(rows, run) {
             return Ok(values);
         }

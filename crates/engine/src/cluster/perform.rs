@@ -12,7 +12,6 @@ use sources::Description;
 
 use super::order::{Order, Share, bytes_in, bytes_row, unpack};
 use super::{Datastores, Performer};
-use crate::computed::with_fields_at;
 use crate::pass::{Fold, Folded, Reading, Unit};
 use crate::scan::{CountRows, Lookups};
 use crate::{Engine, Error, Progress, Result};
@@ -45,18 +44,18 @@ async fn perform(
 ) -> PlanResult<Batches> {
     Ok(match unpack(&order)? {
         Order::Sweep(order) => order.perform(&engine, input)?,
-        Order::Side(order) => order.perform(&engine, open(&*datastores, input).await?)?,
-        Order::Count => open(&*datastores, input).await?.fold(engine, CountRows),
-        Order::Profile(order) => open(&*datastores, input).await?.fold(engine, order.gather()?),
+        Order::Side(order) => order.perform(&engine, open(&engine, &*datastores, input).await?)?,
+        Order::Count => open(&engine, &*datastores, input).await?.fold(engine, CountRows),
+        Order::Profile(order) => open(&engine, &*datastores, input).await?.fold(engine, order.gather()?),
         Order::Pass(order) => {
-            let mut share = open(&*datastores, input).await?;
+            let mut share = open(&engine, &*datastores, input).await?;
             let pass = order.pass(&engine, std::mem::take(&mut share.lookups))?;
             share.fold(engine, pass)
         }
     })
 }
 
-async fn open(datastores: &dyn Datastores, input: SendableRecordBatchStream) -> Result<Opened> {
+async fn open(engine: &Engine, datastores: &dyn Datastores, input: SendableRecordBatchStream) -> Result<Opened> {
     let (batches, mut shares): (Vec<_>, _) = (input.try_collect().await?, Vec::<Share>::new());
     for batch in &batches {
         shares.extend(bytes_in(batch)?.map(unpack).collect::<Result<Vec<_>>>()?);
@@ -69,7 +68,7 @@ async fn open(datastores: &dyn Datastores, input: SendableRecordBatchStream) -> 
     let source = source.map_err(|cause| Error::new(format!("An executor could not open the datastore: {cause}")))?;
     let mut table = source.described(description)?;
     if let Some((columns, now)) = computed {
-        table = with_fields_at(table, &columns, now);
+        table = engine.with_fields_at(table, &columns, now);
     }
     let partitions = (0..table.partitions().len()).collect();
     let units = units.into_iter().map(|(work, limit)| Unit { work, limit }).collect();

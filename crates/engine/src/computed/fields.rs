@@ -11,16 +11,19 @@ use model::{Column, ComputedColumn, ContainerInfo, FieldPath, JsonObject, Partit
 use sources::{
     Batch, Description, FileWarning, Misfit, Outlines, ReadRequest, Statistics, Table, WorkUnit, arrow_schema,
 };
+use spark_sql::budget::Budget;
 
 use crate::check::{Gives, Sql};
+use crate::metered::{charged, earnings};
 use crate::scan::{Rows, spoils};
-use crate::{CheckContext, Error, Result};
+use crate::{CheckContext, Engine, Error, Result};
 
 /// A computed column, planned against a container's own.
 #[derive(Debug)]
 pub struct ComputedField {
     pub column: Column,
     sql: Sql,
+    budget: Budget,
 }
 
 impl ComputedField {
@@ -51,27 +54,37 @@ fn plan_field_at(computed: &ComputedColumn, own: &Schema, now: DateTime<Utc>) ->
     let kind = sql.evaluate(&Rows::new(&empty, 0, 0))?.data_type().clone();
     let mut schema =
         sources::schema_of(&arrow::datatypes::Schema::new(vec![arrow::datatypes::Field::new(name, kind, true)]))?;
-    Ok(ComputedField { column: schema.columns.remove(0), sql })
+    Ok(ComputedField { column: schema.columns.remove(0), sql, budget: Budget::unlimited() })
 }
 
-/// A field that can no longer be computed is left out with a warning, so that only its own checks go unasserted.
-pub fn with_fields(table: Arc<dyn Table>, computed: &[ComputedColumn]) -> Arc<dyn Table> {
-    with_fields_at(table, computed, Utc::now())
-}
-
-pub(crate) fn with_fields_at(table: Arc<dyn Table>, computed: &[ComputedColumn], now: DateTime<Utc>) -> Arc<dyn Table> {
-    if computed.is_empty() {
-        return table;
+impl Engine {
+    /// A field that can no longer be computed is left out with a warning, so that only its own checks go unasserted.
+    pub fn with_fields(&self, table: Arc<dyn Table>, computed: &[ComputedColumn]) -> Arc<dyn Table> {
+        self.with_fields_at(table, computed, Utc::now())
     }
-    let (mut fields, mut warnings, mut schema) = (Vec::new(), Vec::new(), table.schema().clone());
-    for column in computed {
-        match plan_field_at(column, table.schema(), now) {
-            Ok(field) => fields.push(Arc::new(field)),
-            Err(error) => warnings.push(format!("the field '{}' cannot be computed: {error}", column.name)),
+
+    pub(crate) fn with_fields_at(
+        &self,
+        table: Arc<dyn Table>,
+        computed: &[ComputedColumn],
+        now: DateTime<Utc>,
+    ) -> Arc<dyn Table> {
+        if computed.is_empty() {
+            return table;
         }
+        let (mut fields, mut warnings, mut schema) = (Vec::new(), Vec::new(), table.schema().clone());
+        for column in computed {
+            match plan_field_at(column, table.schema(), now) {
+                Ok(field) => {
+                    let budget = self.budget(&format!("computed field '{}'", column.name));
+                    fields.push(Arc::new(ComputedField { budget, ..field }));
+                }
+                Err(error) => warnings.push(format!("the field '{}' cannot be computed: {error}", column.name)),
+            }
+        }
+        schema.columns.extend(fields.iter().map(|field| field.column.clone()));
+        Arc::new(WithFields { table, fields, schema, warnings, computed: (computed.to_vec(), now) })
     }
-    schema.columns.extend(fields.iter().map(|field| field.column.clone()));
-    Arc::new(WithFields { table, fields, schema, warnings, computed: (computed.to_vec(), now) })
 }
 
 #[derive(Debug)]
@@ -99,7 +112,9 @@ fn extend(mut batch: Batch, fields: &[Arc<ComputedField>], wanted: &Schema) -> R
             columns.push(rows.narrowed(&only)?.column(0).clone());
             continue;
         };
-        let values = sources::normalize(&field.sql.evaluate(&rows)?, &field.column.data_type)?;
+        field.budget.earn(earnings(&batch));
+        let values =
+            sources::normalize(&charged(&field.budget, || field.sql.evaluate(&rows))?, &field.column.data_type)?;
         // What is made of a misfit is no value either.
         let spoiled = rows.spoiled(&field.sql.needs).map(|rows| arrow::array::BooleanArray::new(rows, None));
         let values = spoiled.map_or(Ok(values.clone()), |spoiled| arrow::compute::nullif(&values, &spoiled))?;

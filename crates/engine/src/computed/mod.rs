@@ -4,6 +4,5 @@ mod fields;
 mod query;
 mod result;
 
-pub(crate) use self::fields::with_fields_at;
-pub use self::fields::{ComputedField, plan_field, with_fields};
+pub use self::fields::{ComputedField, plan_field};
 pub use self::query::{Computed, quote_name};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use chrono::{DateTime, Utc};
+use datafusion::logical_expr::LogicalPlan;
 use futures::TryStreamExt;
 use futures::stream::BoxStream;
 use model::{Computation, ContainerInfo, FieldPath, Partition, Schema, Unreadable};
@@ -14,9 +15,11 @@ use sources::{Batch, ReadRequest, Statistics, Table, TableOptions, WorkUnit};
 use tempfile::NamedTempFile;
 
 use super::query::Query;
+use crate::metered::charged_async;
 use crate::{Catalog, Engine, Result};
 
 const ROWS_IN_A_GROUP: usize = 1 << 17;
+const BYTES_IN_A_GROUP: usize = 128 << 20;
 
 impl Engine {
     /// Runs a definition on its sources as they are now. The result is one partition, called `name`.
@@ -31,15 +34,7 @@ impl Engine {
         let engine = self.clone();
         self.run(async move {
             let (plan, modified) = Query::new(&computation, &sources)?.open(&*catalog).await?;
-            let mut batches = engine.session().execute_logical_plan(plan).await?.execute_stream().await?;
-            let file = engine.temporary_file(".parquet")?;
-            let properties = WriterProperties::builder().set_compression(Compression::SNAPPY);
-            let properties = properties.set_max_row_group_row_count(Some(ROWS_IN_A_GROUP)).build();
-            let mut writer = ArrowWriter::try_new(file.reopen()?, batches.schema(), Some(properties))?;
-            while let Some(batch) = batches.try_next().await? {
-                writer.write(&batch)?;
-            }
-            writer.close()?;
+            let file = charged_async(engine.budget("query"), engine.write_result(plan)).await?;
             let rows = sources::open_path(file.path(), &TableOptions { profiled, ..TableOptions::default() }).await?;
             // The version is new each time: a query may read the clock, so nothing proves that its rows are unchanged.
             let version = format!("{}", file.path().display());
@@ -47,6 +42,21 @@ impl Engine {
             Ok(Arc::new(Stored { rows, partition: [partition], _file: file }) as Arc<dyn Table>)
         })
         .await
+    }
+
+    async fn write_result(&self, plan: LogicalPlan) -> Result<NamedTempFile> {
+        let (mut batches, file) = (self.execute(plan).await?, self.temporary_file(".parquet")?);
+        let properties = WriterProperties::builder().set_compression(Compression::SNAPPY);
+        let properties = properties.set_max_row_group_row_count(Some(ROWS_IN_A_GROUP)).build();
+        let mut writer = ArrowWriter::try_new(file.reopen()?, batches.schema(), Some(properties))?;
+        while let Some(batch) = batches.try_next().await? {
+            writer.write(&batch)?;
+            if writer.memory_size() > BYTES_IN_A_GROUP {
+                writer.flush()?;
+            }
+        }
+        writer.close()?;
+        Ok(file)
     }
 }
 

@@ -95,7 +95,7 @@ impl ProjectJob {
     async fn next(&self, reader: &mut UnitReader) -> Result<Option<RecordBatch>> {
         let Provider { reading, projection } = &self.provider;
         let offset = reader.rows();
-        if let Some(batch) = reader.next().await {
+        if let Some(batch) = reader.next_for_check().await? {
             return projection.project(&batch, reader.index(), offset, &self.columns).map(Some);
         }
         if let Some(cause) = reader.take_error() {

@@ -8,7 +8,9 @@ use futures::stream::{self, BoxStream};
 use futures::{FutureExt, StreamExt};
 use model::{Partition, Unreadable};
 use sources::{Batch, ReadRequest, Table, WorkUnit};
+use spark_sql::budget::Budget;
 
+use crate::metered::{charged_async, earnings};
 use crate::{Error, Progress};
 
 /// How many files are asked for their metadata at a time.
@@ -189,6 +191,13 @@ impl UnitReader {
         }
         self.skip(batch.rows.num_rows() as u64);
         Some(batch)
+    }
+
+    /// Like [`Self::next`], inside a check's budget: reading costs it nothing, and each batch adds to it.
+    pub async fn next_for_check(&mut self) -> crate::Result<Option<Batch>> {
+        let batch = charged_async(Budget::unlimited(), self.next().map(Ok)).await?;
+        Budget::current().iter().zip(&batch).for_each(|(budget, batch)| budget.earn(earnings(batch)));
+        Ok(batch)
     }
 
     pub fn take_error(&mut self) -> Option<String> {

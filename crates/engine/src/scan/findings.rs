@@ -12,6 +12,7 @@ use super::planned::{Planned, guarded_async, source_record_limit};
 use super::row::Explanation;
 use super::rows::unit_and_offset;
 use crate::check::{Breach, Need, Share, Test};
+use crate::metered::charged_async;
 use crate::pass::Reading;
 use crate::values::shape_fingerprint;
 use crate::{Error, Result};
@@ -70,8 +71,9 @@ impl<'a> Findings<'a> {
                 self.add_shape(check, index, breach, &result.first, &mut outcome);
             }
             Test::ByDataset(test) => {
-                let judgement =
-                    guarded_async(test.judge(&check.inputs(self.data, self.reading), &result.totals)).await?;
+                let inputs = check.inputs(self.data, self.reading);
+                let judged = charged_async(check.budget.clone(), test.judge(&inputs, &result.totals));
+                let judgement = guarded_async(judged).await?;
                 outcome.measurement = judgement.measurement;
                 if let Some(breach) = judgement.breach {
                     outcome.failed = breach.anomalous_records.unwrap_or(0);

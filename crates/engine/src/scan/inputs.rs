@@ -51,7 +51,7 @@ impl Inputs<'_> {
 
     /// Always in this process.
     pub async fn run(&self, plan: LogicalPlan) -> Result<SendableRecordBatchStream> {
-        Ok(self.data.engine.session().execute_logical_plan(plan).await?.execute_stream().await?)
+        self.data.engine.execute(plan).await
     }
 
     /// Sorts on disk when memory runs short.

@@ -55,12 +55,12 @@ impl Written {
         })
     }
 
-    fn plan(self, _engine: &Engine) -> Result<Vec<Planned>> {
+    fn plan(self, engine: &Engine) -> Result<Vec<Planned>> {
         let Self { container, others, settings, checks } = self;
         let (known, context) = (container.schema.fields(), CheckContext { container, others });
         let plan = |(id, spec, history): (i64, String, _)| {
             let check = ScanCheck { history, ..ScanCheck::new(id, serde_json::from_str(&spec)?) };
-            Planned::new(&check, &context, &known, &settings)
+            Planned::new(&check, &context, &known, &settings, engine)
         };
         checks.into_iter().map(plan).collect()
     }

@@ -11,6 +11,7 @@ use super::data::Data;
 use super::rows::{Rows, where_it_is};
 use crate::check::{Gives, Setting};
 use crate::column::valid;
+use crate::metered::charged;
 use crate::{CheckContext, Error, Result};
 
 pub(super) fn given(data: &Data) -> Option<&str> {
@@ -46,7 +47,8 @@ pub(super) fn choose(filter: &str, context: &CheckContext, data: &Data) -> Resul
     }
     let options = RecordBatchOptions::new().with_row_count(Some(partitions.len()));
     let batch = Batch::new(RecordBatch::try_new_with_options(schema, columns, &options)?);
-    let chosen = &where_it_is(true, &sql.evaluate(&Rows::new(&batch, 0, 0))?) | &unparsed;
+    let verdicts = charged(&data.engine.budget("partition_filter"), || sql.evaluate(&Rows::new(&batch, 0, 0)))?;
+    let chosen = &where_it_is(true, &verdicts) | &unparsed;
     if chosen.count_set_bits() == 0 {
         return Err(refuse("It leaves no file to scan"));
     }

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use futures::FutureExt;
 use model::{Field, Message, Partition, ScanCheck, ScanSettings, Schema};
+use spark_sql::budget::Budget;
 
 use super::data::Data;
 use super::inputs::Inputs;
@@ -12,6 +13,7 @@ use super::marks::Known;
 use super::row::{Explanation, Row};
 use super::sweep::Sweep;
 use crate::check::{Built, Check, Need, PER_PARTITION, Setting, Sql, Test, Traits};
+use crate::metered::charged_async;
 use crate::pass::Reading;
 use crate::progress::Step;
 use crate::{CheckContext, Engine, Error, Result};
@@ -35,6 +37,7 @@ pub(crate) struct Planned {
     pub per_partition: bool,
     /// The first thing that its own plans could not read.
     pub gap: Arc<OnceLock<Error>>,
+    pub budget: Budget,
     message_field: Option<Field>,
 }
 
@@ -45,7 +48,7 @@ pub(super) async fn plan_checks(checks: &[ScanCheck], mut context: CheckContext,
     let mut planned = Vec::new();
     for check in checks {
         let attempt = async {
-            let first = guarded(|| Planned::new(check, &context, &known, &data.settings))?;
+            let first = guarded(|| Planned::new(check, &context, &known, &data.settings, &data.engine))?;
             if first.others.is_empty() {
                 return Ok(first);
             }
@@ -56,7 +59,7 @@ pub(super) async fn plan_checks(checks: &[ScanCheck], mut context: CheckContext,
                     other.schema = as_read(reading.table.schema(), &other.schema);
                 }
             }
-            guarded(|| Planned::new(check, &context, &known, &data.settings))
+            guarded(|| Planned::new(check, &context, &known, &data.settings, &data.engine))
         };
         planned.push(attempt.await);
     }
@@ -91,6 +94,7 @@ impl Planned {
         context: &CheckContext,
         known: &[Field],
         settings: &ScanSettings,
+        engine: &Engine,
     ) -> Result<Self> {
         let setting = Setting { context, known, variables: Some(&settings.variables), now: settings.now };
         let refused = |invalid: model::Invalid| Error::new(invalid.message);
@@ -114,6 +118,7 @@ impl Planned {
             step: None,
             per_partition: check.properties.flag(PER_PARTITION.name),
             gap: Arc::default(),
+            budget: engine.budget("check"),
             message_field: known.iter().find(|field| Some(&field.name) == message_field).cloned(),
         })
     }
@@ -144,13 +149,16 @@ impl Planned {
     /// Runs the subqueries, groupings and joins whose results the pass looks up.
     pub async fn prepare(&self, data: &Data, reading: &Arc<Reading>) -> Result<()> {
         let inputs = self.inputs(data, reading);
-        if let Some(filter) = &self.filter {
-            inputs.join_subqueries(filter, &inputs.target()).await?;
-        }
-        match &self.test {
-            Test::ByRow(test) => test.prepare(&inputs).await,
-            Test::ByDataset(_) => Ok(()),
-        }
+        let prepared = async {
+            if let Some(filter) = &self.filter {
+                inputs.join_subqueries(filter, &inputs.target()).await?;
+            }
+            match &self.test {
+                Test::ByRow(test) => test.prepare(&inputs).await,
+                Test::ByDataset(_) => Ok(()),
+            }
+        };
+        charged_async(self.budget.clone(), prepared).await
     }
 
     pub fn filter_needs(&self) -> &[Need] {

@@ -14,6 +14,7 @@ use super::inputs::Inputs;
 use super::rows::{Rows, position};
 use super::side::{Columns, POSITION, column};
 use crate::check::{Gives, Setting, find_field, read_request};
+use crate::metered::charged_async;
 use crate::{CheckContext, Engine, Error, NoCatalog, Progress, Result};
 
 impl Engine {
@@ -47,14 +48,17 @@ impl Engine {
 
             let reading = data.whole(data.container_id).await?;
             let inputs = Inputs { data: &data, reading: &reading, filter, gap: Arc::default(), check: None };
-            if let Some(filter) = &inputs.filter {
-                inputs.join_subqueries(filter, &inputs.target()).await?;
-            }
-            let positions = if order.is_empty() {
-                first_rows(&inputs, limit).await?
-            } else {
-                least_rows(&inputs, &order, limit).await?
+            let find = async {
+                if let Some(filter) = &inputs.filter {
+                    inputs.join_subqueries(filter, &inputs.target()).await?;
+                }
+                if order.is_empty() {
+                    first_rows(&inputs, limit).await
+                } else {
+                    least_rows(&inputs, &order, limit).await
+                }
             };
+            let positions = charged_async(engine.budget("filter"), find).await?;
             inputs.records(&positions, |_| None).await
         })
         .await
@@ -83,7 +87,7 @@ async fn first_rows(inputs: &Inputs<'_>, limit: usize) -> Result<Vec<u64>> {
         let mut reader = inputs.reading.reader(unit, Progress::default());
         reader.open(&read_request(inputs.filter.iter().flat_map(|filter| &filter.needs)));
         while positions.len() < limit
-            && let (start, Some(batch)) = (reader.rows(), reader.next().await)
+            && let (start, Some(batch)) = (reader.rows(), reader.next_for_check().await?)
         {
             let kept = Rows::new(&batch, unit, start).kept_by(inputs.filter.as_deref())?;
             positions.extend(kept.set_indices().map(|row| position(unit, start + row as u64)));

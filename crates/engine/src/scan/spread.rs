@@ -26,6 +26,7 @@ use super::rows::position;
 use super::side::{Gaps, KEY, SideProjection};
 use crate::cluster::order::{Order, Share, bytes_schema};
 use crate::cluster::{Failure, Functions, Job, Query, Spread};
+use crate::metered::earnings_of_files;
 use crate::pass::{Projection, projection_of};
 use crate::{Error, Result};
 
@@ -63,6 +64,8 @@ impl Inputs<'_> {
         if !spread.takes(&sides.iter().map(|side| &*side.side.reading).collect::<Vec<_>>()) {
             return Ok(None);
         }
+        // What comes back takes time in proportion to what the executors read.
+        sides.iter().for_each(|side| check.budget.earn(earnings_of_files(&side.side.reading)));
         let functions = query.map(|query| Functions::of(query, plan)).transpose()?.map(Arc::new);
         let (slots, written) = (spread.cluster.slots().await?, Written::new(self.data, &[check])?);
         // With one partition DataFusion chooses hash joins, which cannot spill.

@@ -12,6 +12,7 @@ use super::planned::{Planned, guarded};
 use super::rows::{Memo, Rows};
 use crate::Result;
 use crate::check::{Test, Totals, read_request};
+use crate::metered::{charged, earnings};
 use crate::pass::{Fold, UnitReader};
 
 #[derive(Debug)]
@@ -103,11 +104,14 @@ impl Pass {
 
     /// Gives the failing rows that should be read whole.
     fn test_batch(&self, rows: &Rows, running: &mut [(usize, Memo)], tallies: &mut [Option<Tally>]) -> Wanted {
-        let mut wanted = Wanted::new();
+        let (mut wanted, earned) = (Wanted::new(), earnings(rows.batch()));
         for (index, memo) in running {
             let Some(tally) = tallies[*index].as_mut().filter(|tally| tally.error.is_none()) else { continue };
             let named = tally.first.len();
-            if let Err(error) = guarded(|| tally.add(&self.checks[*index], rows, memo, self.wanted[*index])) {
+            let check = &self.checks[*index];
+            check.budget.earn(earned);
+            if let Err(error) = guarded(|| charged(&check.budget, || tally.add(check, rows, memo, self.wanted[*index])))
+            {
                 tally.error = Some(error.message);
             }
             let new = &tally.first[named..];

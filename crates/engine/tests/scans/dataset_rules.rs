@@ -237,8 +237,12 @@ async fn groupings_and_joins_spill_rather_than_fail() {
         check("distinctCount", &["k"], json!({"comparison": "eq", "value": ROWS + 1})),
     ];
     let lake = lake.profiled().await;
-    let small =
-        Engine::new(EngineSettings { memory_limit: Some(8 << 20), spill_dir: Some(lake.path("spill")) }).unwrap();
+    let small = Engine::new(EngineSettings {
+        memory_limit: Some(8 << 20),
+        spill_dir: Some(lake.path("spill")),
+        ..EngineSettings::default()
+    })
+    .unwrap();
     let report = small.scan(lake.request(&checks).await, Progress::default()).await.unwrap();
 
     let outcomes: Vec<_> =

@@ -11,5 +11,6 @@ mod partitions;
 mod property;
 mod reference_page;
 mod row_rules;
+mod runaway;
 mod support;
 mod validation;

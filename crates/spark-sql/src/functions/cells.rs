@@ -8,8 +8,8 @@ use arrow::array::{
 };
 use arrow::datatypes::{self as arrow_types, DataType, IntervalMonthDayNano};
 
-use super::limits;
 use crate::error::{Result, SqlError};
+use crate::limits;
 use crate::types;
 
 /// One of Spark's types, as a function's result.
@@ -52,6 +52,9 @@ impl<K: Kind, T: Cell<K>> Cell<K> for Result<T, SqlError> {
 pub fn collect<K: Kind, T: Cell<K>>(rows: usize, mut cell: impl FnMut(usize) -> T) -> Result<ArrayRef> {
     let mut builder = K::builder(rows);
     for row in 0..rows {
+        if row % 256 == 255 {
+            crate::budget::check()?;
+        }
         cell(row).put(&mut builder)?;
     }
     Ok(builder.finish())

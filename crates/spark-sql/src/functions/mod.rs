@@ -6,7 +6,6 @@ mod conditionals;
 mod dates;
 mod hashes;
 mod json;
-mod limits;
 mod maths;
 mod random;
 mod rows;

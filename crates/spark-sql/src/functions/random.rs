@@ -3,11 +3,12 @@
 use rand::Rng;
 use rand::distr::{Alphanumeric, SampleString};
 
+use super::Entry;
 use super::cells::{Cell, Double, Kind, Text, collect};
-use super::{Entry, limits};
 use crate::call::Call;
 use crate::error::{Result, refuse};
 use crate::kernel::volatile_kernel;
+use crate::limits;
 use crate::typed::Typed;
 
 pub const FUNCTIONS: &[Entry] = &[

@@ -4,27 +4,39 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use arrow::array::{AsArray, BooleanArray, StringArray};
+use arrow::array::{Array, AsArray, BooleanArray, StringArray};
 use arrow::compute::kernels::comparison;
 use arrow::datatypes::DataType;
 
 use crate::JavaRegex;
 use crate::error::{Result, refuse};
 use crate::kernel::kernel;
+use crate::limits;
 use crate::typed::Typed;
+
+/// Arrow cannot be interrupted, so it gets few rows at a time for a long pattern, or one that it compiles for each row.
+const SLOW_ROWS: usize = 256;
+const LONG_PATTERN: usize = 256;
 
 pub fn like(text: Typed, pattern: Typed, escape: char) -> Result<Typed> {
     let (text, pattern) = (text.implicit(&DataType::Utf8)?, pattern.implicit(&DataType::Utf8)?);
     if let Some(pattern) = pattern.constant_text() {
+        let step = if pattern.len() > LONG_PATTERN { SLOW_ROWS } else { usize::MAX };
         let pattern = StringArray::new_scalar(with_backslashes(pattern, escape)?);
         return Ok(kernel("like", [text], DataType::Boolean, move |args| {
-            Ok(Arc::new(comparison::like(&args[0], &pattern)?))
+            limits::in_parts(args[0].len(), step, |rows| {
+                Ok(Arc::new(comparison::like(&args[0].slice(rows.start, rows.len()), &pattern)?))
+            })
         }));
     }
     Ok(kernel("like", [text, pattern], DataType::Boolean, move |args| {
         let pairs = args[0].as_string::<i32>().iter().zip(args[1].as_string::<i32>());
         let patterns = pairs.map(|(text, pattern)| text.and(pattern).map(|p| with_backslashes(p, escape)).transpose());
-        Ok(Arc::new(comparison::like(&args[0], &patterns.collect::<Result<StringArray>>()?)?))
+        let patterns = patterns.collect::<Result<StringArray>>()?;
+        limits::in_parts(patterns.len(), SLOW_ROWS, |rows| {
+            let (texts, patterns) = (args[0].slice(rows.start, rows.len()), patterns.slice(rows.start, rows.len()));
+            Ok(Arc::new(comparison::like(&texts, &patterns)?))
+        })
     }))
 }
 

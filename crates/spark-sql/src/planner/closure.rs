@@ -14,6 +14,7 @@ use crate::kernel::{kernel, value_kernel, volatile_kernel};
 use crate::ops::comparable;
 use crate::typed::Typed;
 use crate::types::array_of;
+use crate::{budget, limits};
 
 /// A lambda's body as a function of its parameters, followed by what it captures from the row.
 pub struct Closure {
@@ -27,15 +28,30 @@ pub struct Closure {
 struct Bound<'a> {
     program: &'a Program,
     captured: &'a [ArrayRef],
+    /// What it captures is repeated for each element, so a large value allows few elements at a time.
+    calls_at_once: usize,
 }
 
-impl Bound<'_> {
+impl<'a> Bound<'a> {
+    fn new(program: &'a Program, captured: &'a [ArrayRef]) -> Self {
+        let largest = |values: &ArrayRef| match values.data_type().primitive_width() {
+            Some(width) => width,
+            None => (0..values.len()).map(|row| limits::bytes_of(values, row..row + 1)).max().unwrap_or(0),
+        };
+        Self { program, captured, calls_at_once: limits::rows_at_once(captured.iter().map(largest).sum()) }
+    }
+
     /// `rows` says which row each set of parameters belongs to.
-    fn call(&self, mut params: Vec<ArrayRef>, rows: &UInt32Array) -> Result<ArrayRef> {
-        for captured in self.captured {
-            params.push(take(captured, rows, None)?);
-        }
-        self.program.run(params, rows.len())
+    fn call(&self, params: Vec<ArrayRef>, rows: &UInt32Array) -> Result<ArrayRef> {
+        budget::check()?;
+        limits::in_parts(rows.len(), self.calls_at_once, |part| {
+            let rows = rows.slice(part.start, part.len());
+            let mut params: Vec<_> = params.iter().map(|param| param.slice(part.start, part.len())).collect();
+            for captured in self.captured {
+                params.push(take(captured, &rows, None)?);
+            }
+            self.program.run(params, rows.len())
+        })
     }
 }
 
@@ -71,7 +87,7 @@ impl Closure {
         let kernel = if self.volatile { volatile_kernel } else { value_kernel };
         kernel("lambda", args, returns, move |args: &[ColumnarValue], rows| {
             let arrays = args.iter().map(|arg| arg.to_array(rows)).collect::<Result<Vec<_>, _>>()?;
-            body(&arrays[..own], Bound { program: &program, captured: &arrays[own..] })
+            body(&arrays[..own], Bound::new(&program, &arrays[own..]))
         })
     }
 
@@ -100,24 +116,32 @@ impl Closure {
         let returns = start.data_type.clone();
         self.kernel(vec![array, start], returns, |args, closure| {
             let list = args[0].as_list::<i32>();
-            let mut states = vec![new_null_array(args[1].data_type(), 1), args[1].clone()];
-            // For each row, the array that holds its latest state and the place in it.
-            let mut latest: Vec<_> =
+            let (mut results, mut bytes) = (vec![new_null_array(args[1].data_type(), 1), args[1].clone()], 0);
+            // For each row, the array that holds its result and the place in it.
+            let mut found: Vec<_> =
                 (0..list.len()).map(|row| if list.is_valid(row) { (1, row) } else { (0, 0) }).collect();
-            let mut active: Vec<usize> = (0..list.len()).collect();
-            for step in 0.. {
-                active.retain(|row| places(list, *row).len() > step);
-                if active.is_empty() {
-                    break;
+            // The rows that have elements left, each with the place of its state. Earlier states are dropped.
+            let mut active: Vec<_> =
+                (0..list.len()).filter(|row| !places(list, *row).is_empty()).map(|row| (row, row)).collect();
+            let (mut states, mut step) = (args[1].clone(), 0);
+            while !active.is_empty() {
+                let previous = take(&states, &indices(&active, |(_, place)| place), None)?;
+                let next =
+                    take(list.values(), &indices(&active, |(row, _)| list.offsets()[row] as usize + step), None)?;
+                let merged = closure.call(vec![previous, next], &indices(&active, |(row, _)| row))?;
+                (states, step) = (crate::cast::cast_array(&merged, args[1].data_type())?, step + 1);
+                let placed = active.iter().enumerate().map(|(place, (row, _))| (*row, place));
+                let ended: Vec<_>;
+                (active, ended) = placed.partition(|(row, _)| places(list, *row).len() > step);
+                if !ended.is_empty() {
+                    let values = take(&states, &indices(&ended, |(_, place)| place), None)?;
+                    bytes += limits::bytes_of(&values, 0..values.len());
+                    limits::batch(bytes)?;
+                    ended.iter().enumerate().for_each(|(place, (row, _))| found[*row] = (results.len(), place));
+                    results.push(values);
                 }
-                let pick = |place: &dyn Fn(usize) -> usize| active.iter().map(|row| place(*row) as u32).collect();
-                let (previous, next): (UInt32Array, UInt32Array) =
-                    (pick(&|row| latest[row].1), pick(&|row| list.offsets()[row] as usize + step));
-                let params = vec![take(&states[step + 1], &previous, None)?, take(list.values(), &next, None)?];
-                states.push(crate::cast::cast_array(&closure.call(params, &pick(&|row| row))?, args[1].data_type())?);
-                active.iter().enumerate().for_each(|(place, row)| latest[*row] = (step + 2, place));
             }
-            Ok(interleave(&states.iter().map(AsRef::as_ref).collect::<Vec<_>>(), &latest)?)
+            Ok(interleave(&results.iter().map(AsRef::as_ref).collect::<Vec<_>>(), &found)?)
         })
     }
 
@@ -132,6 +156,7 @@ impl Closure {
                 if count > MAX_ELEMENTS {
                     refuse!("array_sort with a lambda takes arrays of at most {MAX_ELEMENTS} elements");
                 }
+                limits::batch(limits::bytes_of(list.values(), all.start as usize..all.end as usize) * count)?;
                 let pairs = all.clone().flat_map(|later| (all.start..later).map(move |earlier| (later, earlier)));
                 let (later, earlier): (Vec<_>, Vec<_>) = pairs.unzip();
                 let rows = UInt32Array::from_value(row as u32, later.len());
@@ -149,6 +174,10 @@ impl Closure {
             })
         })
     }
+}
+
+fn indices(rows: &[(usize, usize)], index: impl Fn((usize, usize)) -> usize) -> UInt32Array {
+    UInt32Array::from_iter_values(rows.iter().map(|row| index(*row) as u32))
 }
 
 /// The arrays that hold the values at the places that `choose` gives for each row.

@@ -6,10 +6,10 @@ mod lambdas;
 mod literals;
 mod names;
 mod query;
+mod size;
 
 use std::collections::HashMap;
 
-use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::Expr;
 use model::FieldPath;
 use sqlparser::ast::{self, FunctionArg, FunctionArgExpr, FunctionArguments};
@@ -18,13 +18,10 @@ pub use self::names::Reads;
 use self::names::{Column, Frame};
 use crate::call::Call;
 use crate::columns::Columns;
-use crate::error::{Result, SqlError, refuse};
+use crate::error::{Result, SqlError};
 use crate::relation::Step;
 use crate::typed::Typed;
-use crate::{Scope, functions, ops, syntax};
-
-/// The most operations in an expression once forms such as `BETWEEN` have repeated their operands.
-const MAX_OPERATIONS: usize = 100_000;
+use crate::{Scope, budget, functions, ops, syntax};
 
 pub struct Planner<'a> {
     scope: &'a Scope,
@@ -104,24 +101,28 @@ impl<'a> Planner<'a> {
                 Some(function) => function(self, &args).map_err(|error| in_function(&name, error))?,
                 None => {
                     let (values, labels) = self.labelled(&args)?;
+                    size::check_repeats(&name, &values)?;
                     self.apply(&name, values, labels)?
                 }
             },
         };
-        check_size(&value.expr)?;
+        size::check(&value)?;
+        budget::check()?;
         Ok((Typed { written: false, ..value }, None))
     }
 
     /// The arguments with `*` spread out, and what each is called.
     fn labelled(&mut self, args: &[&ast::Expr]) -> Result<(Vec<Typed>, Vec<Option<String>>)> {
-        let mut labelled = Vec::new();
+        let (mut labelled, mut size) = (Vec::new(), size::Size::default());
         for arg in args {
+            let known = labelled.len();
             match arg {
                 ast::Expr::Wildcard(_) => {
                     labelled.extend(self.star(None)?.into_iter().map(|c| (c.value, Some(c.name))))
                 }
                 _ => labelled.push((self.expr(arg)?, label(arg))),
             }
+            labelled[known..].iter().try_for_each(|(value, _)| size.add(value, 1))?;
         }
         Ok(labelled.into_iter().unzip())
     }
@@ -219,18 +220,6 @@ fn is_word(name: &str) -> bool {
 fn in_function(name: &str, error: SqlError) -> SqlError {
     let named = error.position.is_some() || !is_word(name) || error.message.starts_with(name);
     if named { error } else { SqlError::new(format!("{name}: {}", error.message)) }
-}
-
-fn check_size(expr: &Expr) -> Result<()> {
-    let mut operations = 0;
-    expr.apply(|_| {
-        operations += 1;
-        Ok(if operations > MAX_OPERATIONS { TreeNodeRecursion::Stop } else { TreeNodeRecursion::Continue })
-    })?;
-    if operations > MAX_OPERATIONS {
-        refuse!("the expression is too large: written out, it has more than {MAX_OPERATIONS} operations");
-    }
-    Ok(())
 }
 
 /// The functions that the planner knows itself, by family.

@@ -14,9 +14,15 @@ use arrow::buffer::BooleanBuffer;
 
 use self::shape::Shape;
 use self::tree::{Anchor, Node, TERMINATORS};
+use crate::budget;
 
 const MAX_PATTERN_LENGTH: usize = 50_000;
 const MAX_BACKTRACKS: usize = 1_000_000;
+/// What one search with backtracking counts for, in steps of the budget.
+const BACKTRACKING_STEPS: usize = 1024;
+/// Steps inside a look-around are not counted as backtracking, and can grow with the square of the length.
+const LONG_TO_BACKTRACK: usize = 2 << 10;
+const LONG_TEXT: usize = 16 << 10;
 
 type Result<T> = std::result::Result<T, String>;
 
@@ -46,6 +52,7 @@ impl JavaRegex {
         if pattern.len() > MAX_PATTERN_LENGTH {
             return Err(format!("the pattern is longer than {MAX_PATTERN_LENGTH} bytes"));
         }
+        budget::check().map_err(|error| error.message)?;
         let (tree, names) = parse::parse(pattern).map_err(|cause| format!("invalid pattern: {cause}"))?;
         let has = |anchors: &[Anchor]| tree.any(&|node| matches!(node, Node::Anchor(one) if anchors.contains(one)));
         let regex = Self {
@@ -66,7 +73,7 @@ impl JavaRegex {
         Ok(regex)
     }
 
-    /// Whether the pattern matches anywhere in `text`. An error means that it backtracked too much.
+    /// Whether the pattern matches anywhere in `text`. An error means that finding out takes too long.
     #[inline]
     pub fn is_match(&self, text: &str) -> Result<bool> {
         match self.shape.as_ref().and_then(|shape| shape.test(text)) {
@@ -81,10 +88,51 @@ impl JavaRegex {
     }
 
     fn search(&self, text: &str) -> Result<bool> {
-        match self.plain_for(text) {
+        let plain = self.plain_for(text);
+        self.pace(plain, text)?;
+        match plain {
             Some(plain) => Ok(plain.is_match(text)),
+            None if self.is_stepwise(text) => Ok(self.backtrack(text, 0)?.is_some()),
             None => self.exact()?.is_match(text).map_err(gave_up),
         }
+    }
+
+    fn is_stepwise(&self, text: &str) -> bool {
+        self.plain.is_none() && text.len() > LONG_TO_BACKTRACK
+    }
+
+    /// The groups of the first match. In a long text each start is tried on its own, so that it can be stopped.
+    fn backtrack(&self, text: &str, from: usize) -> Result<Option<Vec<Option<Range<usize>>>>> {
+        let (exact, anchored) = (self.exact()?, self.is_stepwise(text));
+        for start in (from..=if anchored { text.len() } else { from }).filter(|start| text.is_char_boundary(*start)) {
+            budget::spend(BACKTRACKING_STEPS).map_err(|error| error.message)?;
+            let input = fancy_regex::RegexInput::new(text).from_pos(start).anchored(anchored);
+            if let Some(found) = exact.captures_input(input).map_err(gave_up)? {
+                return Ok(Some(found.iter().map(|group| group.map(|group| group.range())).collect()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A search cannot be interrupted, so one of a long text is tried first on its start, and given up if that is slow.
+    #[inline]
+    fn pace(&self, plain: Option<&regex::Regex>, text: &str) -> Result<()> {
+        if text.len() > LONG_TEXT && self.plain.is_some() {
+            self.rehearse(plain, text)?;
+        }
+        budget::spend(text.len() + if plain.is_some() { 1 } else { BACKTRACKING_STEPS }).map_err(|error| error.message)
+    }
+
+    #[cold]
+    fn rehearse(&self, plain: Option<&regex::Regex>, text: &str) -> Result<()> {
+        let quarter = &text[..text.floor_char_boundary(text.len() / 4)];
+        self.pace(plain, quarter)?;
+        let start = budget::thread_time();
+        match plain {
+            Some(plain) => _ = std::hint::black_box(plain.is_match(quarter)),
+            None => _ = std::hint::black_box(self.exact()?.is_match(quarter)),
+        }
+        budget::afford((budget::thread_time() - start) * 4).map_err(|error| error.message)
     }
 
     /// [`Self::is_match`] for each text. NULL stays NULL.
@@ -103,24 +151,23 @@ impl JavaRegex {
         self.names.len()
     }
 
-    pub fn group_index(&self, name: &str) -> Option<usize> {
-        self.names.iter().position(|known| known.as_deref() == Some(name)).map(|index| index + 1)
-    }
-
     /// Shows `visit` the groups of each match, the whole match first, until it returns false.
     ///
     /// As with Java's `find`, an empty match may directly follow another match.
     pub fn each_match(&self, text: &str, mut visit: impl FnMut(&[Option<Range<usize>>]) -> bool) -> Result<()> {
         let mut plain = self.plain_for(text).map(|plain| (plain, plain.capture_locations()));
         let (mut groups, mut from) = (Vec::new(), 0);
+        self.pace(plain.as_ref().map(|(plain, _)| *plain), text)?;
         while from <= text.len() {
+            // Each search may read to the end of the text.
+            budget::spend(text.len() - from).map_err(|error| error.message)?;
             groups.clear();
             if let Some((plain, found)) = &mut plain {
                 if plain.captures_read_at(found, text, from).is_some() {
                     groups.extend((0..found.len()).map(|group| found.get(group).map(|(start, end)| start..end)));
                 }
-            } else if let Some(found) = self.exact()?.captures_from_pos(text, from).map_err(gave_up)? {
-                groups.extend(found.iter().map(|group| group.map(|group| group.range())));
+            } else {
+                groups.extend(self.backtrack(text, from)?.into_iter().flatten());
             }
             let Some(Some(whole)) = groups.first().cloned() else { break };
             // A group that can never take part may be missing from the compiled pattern.

@@ -77,7 +77,7 @@ impl Sweep for Resolving {
         for block in std::mem::take(&mut self.blocks).into_values() {
             let mut block: Vec<_> = block.into_values().collect();
             let cells: Vec<_> = block.iter().map(|candidate| candidate.cells.as_slice()).collect();
-            let entities = blocking::cluster(&cells, &self.rule.targets, self.rule.threshold).await;
+            let entities = blocking::cluster(&cells, &self.rule.targets, self.rule.threshold).await?;
             let mut members = HashMap::<usize, HashMap<Vec<u8>, u64>>::default();
             for (candidate, entity) in block.iter_mut().zip(entities) {
                 // Rows that score too little against their own copies are each an entity of their own.

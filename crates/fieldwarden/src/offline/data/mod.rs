@@ -35,11 +35,18 @@ pub struct DataArgs {
     /// The memory to work in, such as `4GiB`. Joins and sorts spill to disk beyond it
     #[arg(long, value_name = "SIZE", env = "FIELDWARDEN_MEMORY_LIMIT", value_parser = crate::settings::size, help_heading = "Reading")]
     memory_limit: Option<usize>,
+    /// The processor time that one check may take, beyond what the size of its data allows [default: 30]
+    #[arg(long, value_name = "SECONDS", env = "FIELDWARDEN_CHECK_TIME_LIMIT", value_parser = crate::settings::seconds, help_heading = "Reading")]
+    check_time_limit: Option<std::time::Duration>,
 }
 
 impl DataArgs {
     pub fn engine(&self) -> Result<Engine> {
-        Ok(Engine::new(EngineSettings { memory_limit: self.memory_limit, spill_dir: None })?)
+        Ok(Engine::new(EngineSettings {
+            memory_limit: self.memory_limit,
+            check_time_limit: self.check_time_limit,
+            spill_dir: None,
+        })?)
     }
 
     /// The settings of `--set`. A value is JSON where it can be, and else text.

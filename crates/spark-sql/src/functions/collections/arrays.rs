@@ -10,10 +10,11 @@ use super::{Gather, Lists, element, with_element};
 use crate::call::Call;
 use crate::coerce::{Widen, unify};
 use crate::error::{Result, refuse};
+use crate::functions::Entry;
 use crate::functions::cells::{Int, Text, collect};
 use crate::functions::rows::{Column, Operand, batchwise, columns};
 use crate::functions::text::build::join;
-use crate::functions::{Entry, limits};
+use crate::limits;
 use crate::typed::Typed;
 use crate::types::{array_of, entry_of, struct_of};
 

@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, ListArray, NullArray, new_null_array};
+use arrow::array::{Array, ArrayRef, ListArray, NullArray, new_null_array};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute::interleave;
 use arrow::datatypes::{DataType, Field};
 
 use crate::error::Result;
-use crate::functions::limits;
+use crate::limits;
 
 /// Picks from `sources`, which are all of one type, and fails before it would copy too much.
 pub struct Gather {
@@ -27,7 +27,7 @@ impl Gather {
     }
 
     pub fn span(&mut self, source: usize, span: Range<usize>) -> Result<()> {
-        self.bytes += bytes_of(&self.sources[source], span.clone());
+        self.bytes += limits::bytes_of(&self.sources[source], span.clone());
         limits::batch(self.bytes)?;
         self.picks.extend(span.map(|index| (source, index)));
         Ok(())
@@ -82,18 +82,4 @@ impl Gather {
 pub fn list_array(offsets: OffsetBuffer<i32>, values: ArrayRef, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
     let field = Arc::new(Field::new_list_field(values.data_type().clone(), true));
     Ok(Arc::new(ListArray::try_new(field, offsets, values, nulls)?))
-}
-
-/// About how much memory it takes to pick and copy some values.
-fn bytes_of(array: &dyn Array, span: Range<usize>) -> usize {
-    let inner = |offsets: &[i32]| offsets[span.start] as usize..offsets[span.end] as usize;
-    let contents = match array.data_type() {
-        DataType::Utf8 => inner(array.as_string::<i32>().value_offsets()).len(),
-        DataType::Binary => inner(array.as_binary::<i32>().value_offsets()).len(),
-        DataType::List(_) => bytes_of(array.as_list::<i32>().values(), inner(array.as_list::<i32>().value_offsets())),
-        DataType::Map(..) => bytes_of(array.as_map().entries(), inner(array.as_map().value_offsets())),
-        DataType::Struct(_) => array.as_struct().columns().iter().map(|member| bytes_of(member, span.clone())).sum(),
-        _ => 0,
-    };
-    contents + span.len() * size_of::<(usize, usize)>()
 }

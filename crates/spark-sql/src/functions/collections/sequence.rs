@@ -13,8 +13,9 @@ use crate::coerce::{Widen, common_type_of};
 use crate::error::{Result, refuse};
 use crate::functions::cells::{CalendarInterval, DayTime, Long, YearMonth};
 
+use crate::functions::Entry;
 use crate::functions::rows::{Operand, batchwise, rowwise};
-use crate::functions::{Entry, limits};
+use crate::limits;
 use crate::typed::Typed;
 use crate::types::{self, MICROS_PER_DAY, array_of};
 

@@ -8,9 +8,10 @@ use arrow::datatypes::DataType;
 use super::Lists;
 use crate::call::Call;
 use crate::error::{Result, refuse};
+use crate::functions::Entry;
 use crate::functions::cells::{Float, collect};
 use crate::functions::rows::{Column, Operand, batchwise};
-use crate::functions::{Entry, limits};
+use crate::limits;
 use crate::typed::Typed;
 use crate::types::array_of;
 

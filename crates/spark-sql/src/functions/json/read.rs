@@ -15,8 +15,8 @@ use crate::call::Call;
 use crate::cast::{cast_array, parse_date, parse_timestamp, parse_timestamp_ntz};
 use crate::error::{Result, refuse};
 use crate::functions::cells::{Bool, Bytes, Date, Double, Float, LocalTimestamp, Long, Text, Timestamp, collect};
-use crate::functions::limits;
 use crate::functions::rows::batchwise;
+use crate::limits;
 use crate::typed::Typed;
 use crate::types::{self, MICROS_PER_SECOND, element_of, entry_of};
 

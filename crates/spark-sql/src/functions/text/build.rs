@@ -7,10 +7,11 @@ use arrow::datatypes::DataType;
 use super::{count, length, offset};
 use crate::call::Call;
 use crate::error::Result;
+use crate::functions::Entry;
 use crate::functions::cells::{Bytes, Cell, Int, Kind, Readable, Text, collect};
 use crate::functions::collections::{self, Lists};
 use crate::functions::rows::{Column, Operand, batchwise, columns, rowwise};
-use crate::functions::{Entry, limits};
+use crate::limits;
 use crate::typed::Typed;
 use crate::types::{array_of, element_of};
 

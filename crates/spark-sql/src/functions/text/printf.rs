@@ -5,10 +5,11 @@ use bigdecimal::{BigDecimal, RoundingMode, Zero};
 
 use crate::call::Call;
 use crate::error::{Result, refuse};
+use crate::functions::Entry;
 use crate::functions::cells::{Text, collect};
 use crate::functions::maths::{digits, grouped};
 use crate::functions::rows::{Prepared, batchwise, columns};
-use crate::functions::{Entry, limits};
+use crate::limits;
 use crate::typed::Typed;
 
 pub const FUNCTIONS: &[Entry] = &[("format_string printf", format_string)];

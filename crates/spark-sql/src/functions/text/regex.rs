@@ -9,9 +9,10 @@ use super::{count, offset};
 use crate::JavaRegex;
 use crate::call::Call;
 use crate::error::{Result, refuse};
+use crate::functions::Entry;
 use crate::functions::cells::{Cell, Int, Text, Texts};
 use crate::functions::rows::{Prepared, batchwise, columns, rowwise};
-use crate::functions::{Entry, limits};
+use crate::limits;
 use crate::typed::Typed;
 use crate::types::map_of;
 

@@ -5,9 +5,10 @@ use arrow::datatypes::DataType;
 use super::{count, length, offset};
 use crate::call::Call;
 use crate::error::{Result, refuse};
+use crate::functions::Entry;
 use crate::functions::cells::{Bool, Bytes, Double, Int, Text};
 use crate::functions::rows::rowwise;
-use crate::functions::{Entry, limits};
+use crate::limits;
 use crate::ops;
 use crate::typed::Typed;
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicIsize, Ordering};
 
 use arrow::array::{Array, ArrayRef, ListArray, UInt32Array};
 use arrow::buffer::OffsetBuffer;
@@ -16,6 +17,10 @@ use super::over_rows::Reducer;
 use crate::columns::{Program, fresh_name};
 use crate::error::Result;
 use crate::typed::Typed;
+use crate::{budget, limits};
+
+/// The arrays of all frames are kept until the window ends. Those of short frames, as of a moving median, are free.
+const FRAME_BYTES_FOR_EACH_ROW: isize = 2048;
 
 fn window_function<E: PartitionEvaluator + 'static>(
     input: DataType,
@@ -29,7 +34,7 @@ fn window_function<E: PartitionEvaluator + 'static>(
 /// A window function that runs an aggregate anew on each frame.
 pub fn afresh(function: Arc<AggregateUDF>, input: &DataType, skip_nulls: bool) -> Result<Arc<WindowUDF>> {
     #[derive(Debug)]
-    struct Afresh(AggregateFunctionExpr);
+    struct Afresh(AggregateFunctionExpr, Arc<AtomicIsize>);
 
     impl PartitionEvaluator for Afresh {
         fn uses_window_frame(&self) -> bool {
@@ -37,9 +42,16 @@ pub fn afresh(function: Arc<AggregateUDF>, input: &DataType, skip_nulls: bool) -
         }
 
         fn evaluate(&mut self, values: &[ArrayRef], frame: &Range<usize>) -> datafusion::error::Result<ScalarValue> {
+            budget::spend(frame.len())?;
             let mut accumulator = self.0.create_accumulator()?;
             accumulator.update_batch(&[values[0].slice(frame.start, frame.len())])?;
-            accumulator.evaluate()
+            let value = accumulator.evaluate()?;
+            if let ScalarValue::List(_) = value {
+                let bytes = limits::bytes_of(&values[0], frame.clone()) as isize - FRAME_BYTES_FOR_EACH_ROW;
+                let kept = self.1.fetch_add(bytes, Ordering::Relaxed) + bytes;
+                limits::batch(kept.max(0) as usize)?;
+            }
+            Ok(value)
         }
     }
 
@@ -47,7 +59,8 @@ pub fn afresh(function: Arc<AggregateUDF>, input: &DataType, skip_nulls: bool) -
     let builder = AggregateExprBuilder::new(function, vec![Arc::new(Column::new("value", 0))]);
     let aggregate = builder.schema(schema).alias("frame").with_ignore_nulls(skip_nulls).build()?;
     let returns = aggregate.field().data_type().clone();
-    Ok(window_function(input.clone(), returns, move || Afresh(aggregate.clone())))
+    let bytes_kept = Arc::<AtomicIsize>::default();
+    Ok(window_function(input.clone(), returns, move || Afresh(aggregate.clone(), bytes_kept.clone())))
 }
 
 /// Computes a value from the array of a whole partition's values, and repeats it for each row.
@@ -60,7 +73,11 @@ impl PartitionEvaluator for OncePerPartition {
         let field = Arc::new(Field::new_list_field(values.data_type().clone(), true));
         let array = ListArray::try_new(field, OffsetBuffer::from_lengths([values.len()]), values, None)?;
         let value = self.0.run(vec![Arc::new(array) as ArrayRef], 1)?;
-        Ok(take(&value, &UInt32Array::from_value(0, rows), None)?)
+        Ok(if value.data_type().is_nested() {
+            limits::repeated(&value, rows)?
+        } else {
+            take(&value, &UInt32Array::from_value(0, rows), None)?
+        })
     }
 }
 

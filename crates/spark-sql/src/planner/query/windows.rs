@@ -46,8 +46,10 @@ impl Window {
         nulls: Option<NullTreatment>,
     ) -> Result<Expr> {
         let exprs = args.iter().map(|arg| arg.expr.clone()).collect();
+        // Ours bounds the memory of an array that grows from row to row.
+        let grows = function.name() == "array_agg" && !self.frame.end_bound.is_unbounded();
         match &args[..] {
-            _ if self.frame.start_bound.is_unbounded() => Ok(self.call(function, exprs, nulls.is_some())),
+            _ if self.frame.start_bound.is_unbounded() && !grows => Ok(self.call(function, exprs, nulls.is_some())),
             [value] => Ok(self.call(afresh(function, &value.data_type, nulls.is_some())?, exprs, false)),
             _ => refuse!("it needs a frame that starts at UNBOUNDED PRECEDING"),
         }

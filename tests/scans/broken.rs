@@ -37,6 +37,49 @@ fn an_unreadable_file_is_named_and_nothing_is_resolved_on_that_scan() {
 }
 
 #[test]
+fn a_damaged_file_of_any_format_costs_only_its_own_rows() {
+    let samples = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../sources/tests");
+    // The part that `with` replaces: a page's header, a time zone on which the decoder panics, and so on.
+    let formats: [(_, &[u8], &[u8]); 5] = [
+        ("cases/parquet-map-column/data/hosts.parquet", b"PAR1\x15\x04\x15", b"PAR1\x15\x04\x15\xfe\xff\xff\xff\x07"),
+        ("stores/data/nested-uncompressed.orc", b"GMT", b"???"),
+        ("cases/avro-nullable-unions/data/people.avro", b"record", b"fixed "),
+        ("cases/json-array/data/orders.json", b"}", b"]"),
+        ("cases/csv-quoted-newlines/data/notes.csv", b"", b"PAR1\x15"),
+    ];
+    let datastore = Datastore::new(server());
+    let mut damaged = Vec::new();
+    for (sample, part, with) in formats {
+        let (mut bytes, format) = (fs::read(samples.join(sample)).unwrap(), sample.rsplit('.').next().unwrap());
+        datastore.write(&format!("{format}/part-0.{format}"), &bytes);
+        let at = (0..bytes.len()).find(|at| bytes[*at..].starts_with(part)).expect(sample);
+        bytes[at..at + with.len()].copy_from_slice(with);
+        damaged.push(format!("{format}/part-1.{format}"));
+        datastore.write(damaged.last().unwrap(), bytes);
+    }
+    let workbook = fs::read(samples.join("stores/data/report.xls")).unwrap();
+    datastore.write("cut.xls", &workbook[..workbook.len() / 2]);
+    datastore.run("sync", json!({}));
+    let names: Vec<_> = damaged.iter().map(|file| file.split('/').next()).collect();
+    let profile = datastore.run("profile", json!({"ai_effort": "off", "container_names": names}));
+    for name in names.iter().flatten() {
+        let container = datastore.container(name);
+        let field = &server().every(&format!("/containers/{container}/field-profiles"))[0]["name"];
+        let expression = format!("hash(`{}`) IS NULL", field.as_str().unwrap());
+        datastore
+            .add_check(container, json!({"rule": "satisfiesExpression", "properties": {"expression": expression}}));
+    }
+    let scan = datastore.run("scan", json!({"container_names": names}));
+
+    assert_eq!(scan["verdict"], "incomplete");
+    assert!(said(&scan).contains("stopped its decoder"), "{}", said(&scan));
+    for (file, name) in damaged.iter().zip(names.iter().flatten()) {
+        assert!(said(&profile).contains(file) && said(&scan).contains(file), "{file}: {}", said(&scan));
+        assert!(!datastore.anomalies(&format!("container={}", datastore.container(name))).is_empty(), "{name}");
+    }
+}
+
+#[test]
 fn a_container_whose_files_have_vanished_fails_its_scan() {
     let t = Numbers::new(&[&[-1]]);
     t.scan();

@@ -16,6 +16,8 @@ pub(super) struct Header {
     /// As the decoder should see it.
     schema: String,
     codec: String,
+    /// The size of the widest `fixed`, which even a NULL takes in memory.
+    pub widest: u64,
     pub sync: [u8; 16],
     pub length: usize,
 }
@@ -68,7 +70,13 @@ impl Header {
         }
         let (sync, rest) = rest.split_first_chunk()?;
         let (codec, length) = (String::from_utf8_lossy(codec).into_owned(), start.len() - rest.len());
-        Some(decoder_schema(schema).map(|schema| Self { schema, codec, sync: *sync, length }))
+        Some(decoder_schema(schema).map(|schema| Self {
+            widest: widest(&schema),
+            schema: schema.to_string(),
+            codec,
+            sync: *sync,
+            length,
+        }))
     }
 
     /// None if `data` ends before the block does.
@@ -125,7 +133,7 @@ impl Header {
     }
 }
 
-fn decoder_schema(written: &[u8]) -> Result<String> {
+fn decoder_schema(written: &[u8]) -> Result<Value> {
     let mut schema: Value = serde_json::from_slice(written).map_err(|error| match error.to_string() {
         cause if cause.contains("recursion limit") => too_deep(),
         cause => Error::new(format!("its Avro schema is not valid ({cause})")),
@@ -134,7 +142,16 @@ fn decoder_schema(written: &[u8]) -> Result<String> {
     if schema["type"] != "record" {
         schema = json!({"type": "record", "name": "fieldwarden_row", "fields": [{"name": "value", "type": schema}]});
     }
-    Ok(schema.to_string())
+    Ok(schema)
+}
+
+fn widest(schema: &Value) -> u64 {
+    match schema {
+        Value::Object(_) if schema["type"] == "fixed" => schema["size"].as_u64().unwrap_or(0),
+        Value::Object(keys) => keys.values().map(widest).max().unwrap_or(0),
+        Value::Array(items) => items.iter().map(widest).max().unwrap_or(0),
+        _ => 0,
+    }
 }
 
 /// A malformed UUID is for a check to find, where the decoder would refuse the file.

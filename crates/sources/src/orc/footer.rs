@@ -9,13 +9,11 @@ use orc_rust::proto::{CompressionKind, Footer, PostScript, Type};
 use orc_rust::reader::metadata::{FileMetadata, read_metadata, read_metadata_async};
 use prost::Message;
 
+use super::claims::{LARGEST_BLOCK, check_blocks};
 use super::{Ranges, damaged};
 use crate::limits::{MAX_DEPTH, MAX_RECORD_BYTES, too_deep};
 use crate::stores::Pinned;
 use crate::{Error, Result};
-
-/// A block's length has 23 bits.
-const LARGEST_BLOCK: u64 = 1 << 23;
 
 pub(super) async fn read(file: &Pinned) -> Result<FileMetadata> {
     let size = file.meta.size;
@@ -26,9 +24,12 @@ pub(super) async fn read(file: &Pinned) -> Result<FileMetadata> {
     let script = script.ok_or_else(cut_off)?;
 
     let end = size - 1 - u64::from(length);
-    let stored = file.range(end.checked_sub(script.footer_length()).ok_or_else(cut_off)?..end).await?;
+    let lengths = script.footer_length().checked_add(script.metadata_length());
+    let mut statistics = file.range(lengths.and_then(|both| end.checked_sub(both)).ok_or_else(cut_off)?..end).await?;
+    let (stored, compression) = (statistics.split_off(script.metadata_length() as usize), compression(&script)?);
+    check_blocks(&statistics, compression).and(check_blocks(&stored, compression))?;
     let mut bytes = Vec::new();
-    let mut footer = Decompressor::new(stored, compression(&script)?, Vec::new()).take(MAX_RECORD_BYTES as u64);
+    let mut footer = Decompressor::new(stored, compression, Vec::new()).take(MAX_RECORD_BYTES as u64);
     footer.read_to_end(&mut bytes).map_err(|_| cut_off())?;
     let footer = Footer::decode(bytes.as_slice()).map_err(|_| cut_off())?;
     check_types(&footer.types)?;
@@ -36,7 +37,7 @@ pub(super) async fn read(file: &Pinned) -> Result<FileMetadata> {
     if rows != Some(footer.number_of_rows()) {
         return Err(Error::new("its ORC footer is damaged: the stripes do not add up to the file's rows"));
     }
-    read_metadata_async(&mut Ranges(file)).await.map_err(damaged)
+    read_metadata_async(&mut Ranges(file, None)).await.map_err(damaged)
 }
 
 /// The decoder follows types by recursion, so one that contains itself would overflow the stack and end the process.

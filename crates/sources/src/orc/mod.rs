@@ -1,5 +1,6 @@
 //! ORC files. A piece is one stripe.
 
+mod claims;
 mod footer;
 mod timestamps;
 
@@ -15,6 +16,7 @@ use futures::stream::{self, BoxStream};
 use futures::{FutureExt, StreamExt, TryStreamExt};
 use model::Schema;
 use orc_rust::array_decoder::NaiveStripeDecoder;
+use orc_rust::compression::Compression;
 use orc_rust::error::OrcError;
 use orc_rust::projection::ProjectionMask;
 use orc_rust::reader::AsyncChunkReader;
@@ -73,8 +75,10 @@ impl Orc {
         let exact = |field: &Arc<Field>| Field::new(field.name(), timestamps::as_decimals(field.data_type()), true);
         let decoded = Arc::new(ArrowSchema::new(declared.fields().iter().map(exact).collect::<Vec<_>>()));
 
-        let stripe = Stripe::new_async(&mut Ranges(&self.file), &self.metadata, &projected, info).await;
-        let batches = NaiveStripeDecoder::new(stripe.map_err(damaged)?, decoded, BATCH_ROWS).map_err(damaged)?;
+        let mut streams = Ranges(&self.file, self.metadata.compression());
+        let stripe = Stripe::new_async(&mut streams, &self.metadata, &projected, info).await.map_err(damaged)?;
+        claims::check_counts(&stripe, self.file.meta.size)?;
+        let batches = NaiveStripeDecoder::new(stripe, decoded, BATCH_ROWS).map_err(damaged)?;
         let batches = batches.map(move |batch| {
             let batch = batch.map_err(damaged)?;
             let (mut fields, mut arrays) = (Vec::new(), Vec::new());
@@ -89,7 +93,8 @@ impl Orc {
     }
 }
 
-struct Ranges<'a>(&'a Pinned);
+/// With the compression of what is read, if that is whole streams.
+struct Ranges<'a>(&'a Pinned, Option<Compression>);
 
 impl AsyncChunkReader for Ranges<'_> {
     fn len(&mut self) -> BoxFuture<'_, io::Result<u64>> {
@@ -97,7 +102,11 @@ impl AsyncChunkReader for Ranges<'_> {
     }
 
     fn get_bytes(&mut self, start: u64, length: u64) -> BoxFuture<'_, io::Result<Bytes>> {
-        async move { self.0.range(start..start.saturating_add(length)).await.map_err(io::Error::other) }.boxed()
+        async move {
+            let bytes = self.0.range(start..start.saturating_add(length)).await;
+            bytes.and_then(|bytes| claims::check_blocks(&bytes, self.1).map(|()| bytes)).map_err(io::Error::other)
+        }
+        .boxed()
     }
 }
 

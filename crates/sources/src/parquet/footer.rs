@@ -27,6 +27,9 @@ pub(super) async fn read(file: &Pinned) -> Result<ParquetMetaData> {
     if thrift::schema_depth(footer).is_some_and(|depth| depth > 2 * MAX_DEPTH + 2) {
         return Err(too_deep());
     }
+    if thrift::largest_count(footer) > footer.len() as u64 {
+        return Err(Error::new("its Parquet footer is damaged"));
+    }
     let metadata = ParquetMetaDataReader::decode_metadata(footer).or_else(|error| {
         thrift::without_extensions(footer)
             .and_then(|plain| ParquetMetaDataReader::decode_metadata(&plain).ok())

@@ -1,6 +1,7 @@
 //! Parquet: only the leaves that are needed, a row group at a time.
 
 mod chunk;
+mod claims;
 mod footer;
 mod intervals;
 mod leaves;

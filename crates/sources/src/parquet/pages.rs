@@ -10,6 +10,7 @@ use parquet::errors::{ParquetError, Result as ParquetResult};
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 
 use super::chunk::{StoredChunk, StoredPages};
+use super::claims;
 use crate::limits::check_decompressed;
 use crate::stores::Pinned;
 use crate::{Error, Result};
@@ -81,6 +82,8 @@ impl RowGroupPages {
         }
         check_decompressed(decompressed, file.meta.size)?;
         for ((leaf, bytes), range) in missing.into_iter().zip(file.ranges(&ranges).await?).zip(ranges) {
+            let group = self.row_group();
+            check_decompressed(claims::decoded_size(group.column(leaf), group.num_rows(), &bytes), file.meta.size)?;
             self.chunks.insert(leaf, Chunk::Stored(Arc::new(StoredChunk { start: range.start, bytes }), None));
         }
         Ok(())

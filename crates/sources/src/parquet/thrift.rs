@@ -1,14 +1,16 @@
-//! Just enough of Thrift's compact protocol to look over a footer before it is decoded.
+//! Just enough of Thrift's compact protocol to look over a footer and the headers of pages before they are decoded.
 
 use std::ops::Range;
 
 const LIST: u8 = 9;
 const STRUCT: u8 = 12;
 
+const SCHEMA: u64 = 2;
+const ROW_GROUPS: u64 = 4;
+const CHILDREN: u64 = 5;
+
 /// How deep the schema's groups go. The decoder recurses into them, and would overflow the stack.
 pub(super) fn schema_depth(footer: &[u8]) -> Option<usize> {
-    const SCHEMA: u64 = 2;
-    const CHILDREN: u64 = 5;
     let (mut thrift, mut id) = (Thrift(footer), 0);
     while let Some(kind) = thrift.field(&mut id).filter(|_| id != SCHEMA) {
         thrift.skip(kind, 0)?;
@@ -16,17 +18,48 @@ pub(super) fn schema_depth(footer: &[u8]) -> Option<usize> {
     // For each open group, how many of its children are still to come.
     let (mut open, mut deepest) = (Vec::<u64>::new(), 0);
     for _ in 0..thrift.list()?.1 {
-        let (mut id, mut children) = (0, 0);
-        thrift.0.first()?;
-        while let Some(kind) = thrift.field(&mut id) {
-            if id == CHILDREN { children = thrift.number()? >> 1 } else { thrift.skip(kind, 0)? }
-        }
+        let mut children = 0;
+        thrift.numbers(|id, number| children = if id == CHILDREN { number } else { children })?;
         open.last_mut().into_iter().for_each(|left| *left -= 1);
         open.push(children);
         deepest = deepest.max(open.len());
         while open.pop_if(|left| *left == 0).is_some() {}
     }
     Some(deepest)
+}
+
+/// The most row groups, or members of one group, that a footer states. The decoder reserves room for that many.
+pub(super) fn largest_count(footer: &[u8]) -> u64 {
+    let (mut thrift, mut id, mut largest) = (Thrift(footer), 0, 0);
+    let mut next_field = || match (thrift.field(&mut id)?, id) {
+        (_, SCHEMA) => (0..thrift.list()?.1).try_for_each(|_| {
+            thrift.numbers(|id, number| largest = largest.max(if id == CHILDREN { number } else { 0 }))
+        }),
+        (_, ROW_GROUPS) => {
+            largest = largest.max(thrift.list()?.1);
+            None
+        }
+        (kind, _) => thrift.skip(kind, 0),
+    };
+    while next_field().is_some() {}
+    largest
+}
+
+/// The size that each page of a column chunk says it decompresses to, as far as their headers can be read.
+pub(super) fn page_sizes(chunk: &[u8]) -> impl Iterator<Item = u64> {
+    const UNCOMPRESSED: u64 = 2;
+    const COMPRESSED: u64 = 3;
+    let mut thrift = Thrift(chunk);
+    std::iter::from_fn(move || {
+        let (mut stored, mut size) = (None, None);
+        let whole = thrift.numbers(|id, number| match id {
+            UNCOMPRESSED => size = Some(number),
+            COMPRESSED => stored = Some(number as usize),
+            _ => {}
+        });
+        thrift.0 = whole.and(stored).and_then(|stored| thrift.0.get(stored..)).unwrap_or_default();
+        size
+    })
 }
 
 /// The footer without each column chunk's later, optional fields. Some writers put data of their own there before the
@@ -68,6 +101,16 @@ impl Thrift<'_> {
                 }
             }
         }
+    }
+
+    /// Passes over a struct, and shows `visit` the id and value of each integer in it.
+    fn numbers(&mut self, mut visit: impl FnMut(u64, u64)) -> Option<()> {
+        let mut id = 0;
+        self.0.first()?;
+        while let Some(kind) = self.field(&mut id) {
+            if let 4..=6 = kind { visit(id, self.number()? >> 1) } else { self.skip(kind, 0)? }
+        }
+        Some(())
     }
 
     fn byte(&mut self) -> Option<u8> {

@@ -20,7 +20,7 @@ fn written(rows: i64, codec: Option<CompressionCodec>) -> Vec<u8> {
 }
 
 /// A file of one block, with lengths below 8,192.
-fn by_hand(schema: &Value, count: usize, records: &[u8]) -> Vec<u8> {
+pub fn by_hand(schema: &Value, count: usize, records: &[u8]) -> Vec<u8> {
     let long = |n: usize| [(n << 1) as u8 | 0x80, (n >> 6) as u8];
     let (schema, sync) = (schema.to_string(), [7; 16]);
     let header = [&b"Obj\x01\x02\x16avro.schema"[..], &long(schema.len()), schema.as_bytes(), &[0], &sync].concat();

@@ -110,7 +110,8 @@ impl Contents {
             table.unreadable().iter().map(|file| format!("{}: {}", file.path, file.cause)).collect();
         let (mut rows, mut misfits, mut units) = (Vec::new(), Vec::new(), 0);
         for (index, partition) in table.partitions().iter().enumerate() {
-            for unit in table.units(index).await.unwrap() {
+            let found = table.units(index).await.map_err(|error| failures.push(format!("{}: {error}", partition.path)));
+            for unit in found.unwrap_or_default() {
                 units += 1;
                 for batch in table.read(&unit, request).collect::<Vec<_>>().await {
                     let Ok(batch) = batch.map_err(|error| failures.push(format!("{}: {error}", partition.path))) else {

@@ -1,9 +1,11 @@
 //! Discovery and the file formats.
 
+mod allocations;
 mod avro;
 mod cases;
 mod csv;
 mod csv_types;
+mod damage;
 mod discovery;
 mod grammar;
 mod json;

@@ -10,5 +10,6 @@ mod harness;
 mod inference;
 mod rules;
 mod scans;
+mod seeds;
 mod service;
 mod sources;

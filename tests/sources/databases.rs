@@ -148,3 +148,24 @@ fn a_databases_certificate_is_verified_as_far_as_sslmode_asks() {
         }
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_connection_to_a_silent_database_is_probed() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    let connection = json!({"type": "postgresql", "host": "127.0.0.1", "port": port, "username": "u", "password": "p"});
+    let datastore = connect(server(), connection, json!({"database": "d", "schema": "s"}));
+    // Of each socket, the table has the other end, and which timer runs. The second is that of keepalive.
+    let is_probed = |socket: &str| {
+        let cells: Vec<_> = socket.split_whitespace().collect();
+        cells[2].ends_with(&format!(":{port:04X}")) && cells[5].starts_with("02:")
+    };
+    let mut sync = datastore.start("sync", json!({}));
+    crate::harness::wait_for("keepalive", || {
+        if !server().get(&format!("/operations/{sync}"))["end_time"].is_null() {
+            sync = datastore.start("sync", json!({}));
+        }
+        std::fs::read_to_string("/proc/net/tcp").unwrap().lines().any(is_probed).then_some(())
+    });
+}

@@ -4,6 +4,7 @@
 #[cfg(feature = "cluster")]
 pub mod cluster;
 mod commands;
+mod keepalive;
 mod key_file;
 mod logging;
 mod offline;
@@ -54,6 +55,7 @@ fn launch(run: impl FnOnce() -> anyhow::Result<ExitCode>) -> ExitCode {
 fn run(Cli { command, logging }: Cli) -> anyhow::Result<ExitCode> {
     logging.start(command.default_log_filter())?;
     let runtime = tokio::runtime::Runtime::new()?;
+    runtime.spawn(keepalive::keep_alive());
     let ended = runtime.block_on(command.run());
     runtime.shutdown_background();
     ended

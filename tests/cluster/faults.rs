@@ -5,7 +5,7 @@ use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
 use super::{Cluster, Scheduler, cluster_command, shop};
-use crate::harness::{Datastore, Server, server, wait_for};
+use crate::harness::{Datastore, Server, id, server, wait_for};
 
 /// Synced, which needs no cluster, and with one row that fails one check.
 fn one_bad_row(server: &Server) -> (Datastore, Value) {
@@ -77,21 +77,26 @@ fn an_abort_cancels_the_job_and_frees_the_executors() {
     let slow = Datastore::new(&cluster.server);
     slow.write("numbers.parquet", shop::parquet(&(0..100_000).map(|n| json!({"n": n})).collect::<Vec<_>>()));
     slow.run("sync", json!({}));
-    let endless = "n < (SELECT count(*) FROM numbers a JOIN numbers b ON a.n + b.n > 0)";
-    slow.add_check(
-        slow.container("numbers.parquet"),
-        json!({"rule": "satisfiesExpression", "properties": {"expression": endless}}),
-    );
-    let scan = slow.start("scan", json!({}));
     let count =
         |text: &str| cluster.executors.iter().map(|executor| executor.log().matches(text).count()).sum::<usize>();
-    wait_for("the join to start", || (count("stage=2 task=") > 0).then_some(()));
-    assert_eq!(cluster.scheduler.status()["running_jobs"], 1);
+    let lambdas =
+        "aggregate(sequence(n, n + 9999), 0L, (a, x) -> aggregate(sequence(x, x + 9999), a, (b, y) -> b + y))";
+    for (endless, stage) in [
+        ("n < (SELECT count(*) FROM numbers a JOIN numbers b ON a.n + b.n > 0)".to_owned(), "stage=2 task="),
+        (format!("n < (SELECT max({lambdas}) FROM numbers)"), "reading a share"),
+    ] {
+        let check = json!({"rule": "satisfiesExpression", "properties": {"expression": endless}});
+        let check = slow.add_check(slow.container("numbers.parquet"), check);
+        let (before, scan) = (count(stage), slow.start("scan", json!({})));
+        wait_for("the work to start", || (count(stage) > before).then_some(()));
+        assert_eq!(cluster.scheduler.status()["running_jobs"], 1);
 
-    cluster.server.put(&format!("/operations/abort/{scan}"), Value::Null);
-    assert_eq!(cluster.server.wait(scan)["result"], "aborted");
-    wait_for("the job to end", || (cluster.scheduler.status()["running_jobs"] == 0).then_some(()));
+        cluster.server.put(&format!("/operations/abort/{scan}"), Value::Null);
+        assert_eq!(cluster.server.wait(scan)["result"], "aborted");
+        wait_for("the job to end", || (cluster.scheduler.status()["running_jobs"] == 0).then_some(()));
+        wait_for("its tasks to stop", || (count("rows started") == count("rows ended")).then_some(()));
+        cluster.server.delete(&format!("/quality-checks/{}", id(&check)));
+    }
     assert!(!cluster.scheduler.process.log().contains("whose worker has gone"));
-    wait_for("its tasks to stop", || (count("rows started") == count("rows ended")).then_some(()));
     assert_eq!(one_bad_row(&cluster.server).0.scan()["verdict"], "failed");
 }

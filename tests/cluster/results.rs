@@ -259,3 +259,29 @@ fn a_window_that_would_change_on_its_way_stays_with_the_worker() {
     );
     assert!(message.matches("does not survive being sent").count() < windows.len(), "{message}");
 }
+
+#[test]
+fn an_outer_join_with_no_equality_sees_all_of_its_other_side() {
+    let cluster = Cluster::start("0");
+    let orders = |file: i64| (file * 20..file * 20 + 20).map(|n| json!({"id": n, "total": n * 5})).collect::<Vec<_>>();
+    let bands = |lo: i64| (0..30).map(|n| json!({"lo": lo + n, "hi": lo + n + 1})).collect::<Vec<_>>();
+    let files = [("orders", 0, orders(0)), ("orders", 1, orders(1)), ("bands", 0, bands(0)), ("bands", 1, bands(120))];
+    let twins =
+        twins(&cluster, &files.map(|(name, at, rows)| (format!("{name}/part-{at}.parquet"), shop::parquet(&rows))));
+    let joined = |how: &str| format!("FROM orders o {how} JOIN bands b ON o.total BETWEEN b.lo AND b.hi");
+    let expressions = [
+        format!("id IN (SELECT o.id {})", joined("LEFT ANTI")),
+        format!("id IN (SELECT o.id {} WHERE b.lo IS NULL)", joined("LEFT")),
+        format!("id * 3 > (SELECT count(*) {})", joined("FULL")),
+        format!("id > (SELECT count(*) {})", joined("LEFT SEMI")),
+    ];
+    for twin in &twins {
+        twin.run("sync", json!({}));
+        for expression in &expressions {
+            let check = json!({"rule": "satisfiesExpression", "properties": {"expression": expression}});
+            twin.add_check(twin.container("orders"), check);
+        }
+    }
+    let scan = both(&twins, "scan", json!({}));
+    assert_eq!((&scan["verdict"], &scan["message"]), (&json!("failed"), &Value::Null));
+}

@@ -12,6 +12,7 @@ use datafusion::datasource::source::DataSourceExec;
 use datafusion::error::Result;
 use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
 use datafusion::physical_plan::joins::NestedLoopJoinExec;
+use datafusion::physical_plan::limit::GlobalLimitExec;
 use datafusion::physical_plan::repartition::RepartitionExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::physical_plan::windows::{BoundedWindowAggExec, WindowAggExec};
@@ -25,7 +26,7 @@ use crate::{LARGEST_MESSAGE, session_config};
 
 /// Each of these is right when a task runs it on some of its partitions. None reaches a file outside the job's own.
 const OPERATORS: &str = "AggregateExec BoundedWindowAggExec CoalescePartitionsExec CooperativeExec CrossJoinExec \
-    EmptyExec FilterExec GlobalLimitExec InterleaveExec LocalLimitExec NestedLoopJoinExec PartialSortExec \
+    EmptyExec FilterExec GlobalLimitExec InterleaveExec LocalLimitExec PartialSortExec \
     PlaceholderRowExec ProjectionExec ShuffleReaderExec ShuffleWriterExec SortExec SortExec(TopK) SortMergeJoinExec \
     SortPreservingMergeExec SortShuffleWriterExec TaskExec UnionExec UnnestExec UnresolvedShuffleExec WindowAggExec";
 
@@ -37,6 +38,8 @@ pub(crate) fn admit(stage: &Arc<dyn ExecutionPlan>) -> Result<()> {
         } else if let Some(exchange) = node.downcast_ref::<RepartitionExec>() {
             // Ballista stands this in for an empty leaf with several partitions.
             exchange.input().name() == "EmptyExec"
+        } else if let Some(join) = node.downcast_ref::<NestedLoopJoinExec>() {
+            !is_split_wrongly(join)
         } else {
             OPERATORS.split(' ').any(|name| name == node.name())
         };
@@ -85,16 +88,19 @@ fn window_options(node: &Arc<dyn ExecutionPlan>) -> Vec<[usize; 3]> {
     calls.into_iter().flatten().map(|call| options(format!("{call:?}"))).collect()
 }
 
+/// Each task would take a left row for unmatched if its own part of the right side has no match.
+fn is_split_wrongly(join: &NestedLoopJoinExec) -> bool {
+    use JoinType::{Inner, Right, RightAnti, RightMark, RightSemi};
+    !matches!(join.join_type(), Inner | Right | RightAnti | RightMark | RightSemi)
+        && join.right().output_partitioning().partition_count() > 1
+}
+
 fn adapt(node: Arc<dyn ExecutionPlan>) -> Result<Transformed<Arc<dyn ExecutionPlan>>> {
-    if let Some(join) = node.downcast_ref::<NestedLoopJoinExec>() {
-        use JoinType::{Inner, Right, RightAnti, RightMark, RightSemi};
-        // Each task would take a left row for unmatched if its own part of the right side has no match.
-        if !matches!(join.join_type(), Inner | Right | RightAnti | RightMark | RightSemi)
-            && join.right().output_partitioning().partition_count() > 1
-        {
-            let children = vec![join.left().clone(), Arc::new(CoalescePartitionsExec::new(join.right().clone()))];
-            return Ok(Transformed::yes(replace_children_if_necessary(node, children)?));
-        }
+    if let Some(join) = node.downcast_ref::<NestedLoopJoinExec>().filter(|join| is_split_wrongly(join)) {
+        // Ballista removes a bare coalescing, but keeps one below a limit, even a limit that keeps every row.
+        let whole = GlobalLimitExec::new(Arc::new(CoalescePartitionsExec::new(join.right().clone())), 0, None);
+        let children = vec![join.left().clone(), Arc::new(whole)];
+        return Ok(Transformed::yes(replace_children_if_necessary(node, children)?));
     }
     // In one process an exchange may keep the order of its rows. A shuffle does not.
     if node

@@ -20,6 +20,7 @@ use datafusion::physical_plan::{ExecutionPlan, replace_children_if_necessary};
 use datafusion::prelude::SessionConfig;
 use engine::{Engine, Failure, Performer, TaskExec};
 use futures::{StreamExt, TryStreamExt, stream};
+use spark_sql::budget::Budget;
 use tokio_util::sync::CancellationToken;
 
 use crate::failure::{marked, sorted_out};
@@ -56,7 +57,7 @@ impl ExecutionEngine for Stages {
             return exec_err!("the job's id is not valid");
         }
         admit(&plan)?;
-        let stop = CancellationToken::new();
+        let stop = Stop { token: CancellationToken::new(), budget: Budget::independent() };
         let plan = plan.transform_up(|node| match node.downcast_ref::<TaskExec>() {
             Some(task) => Ok(Transformed::yes(Arc::new(task.clone().performed_by(self.performer.clone())))),
             // A join may give rows for minutes without waiting for any, and so without seeing a cancellation.
@@ -79,14 +80,32 @@ impl ExecutionEngine for Stages {
     }
 }
 
+/// The token ends a task where it waits, and the budget in the middle of an expression.
+#[derive(Clone, Debug)]
+struct Stop {
+    token: CancellationToken,
+    budget: Budget,
+}
+
+struct StopOnDrop<'a>(&'a Stop);
+
+impl Drop for StopOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.token.cancel();
+        self.0.budget.stop();
+    }
+}
+
 /// Ballista's writer runs detached, so it outlives a cancelled task unless its rows end.
-fn guarded(rows: Arc<dyn ExecutionPlan>, stop: CancellationToken) -> Arc<dyn ExecutionPlan> {
-    let guard: Performer = Arc::new(move |_, rows| {
-        let (rows, stop) = (rows.map_err(sorted_out).take_until(stop.clone().cancelled_owned()), stop.clone());
+fn guarded(rows: Arc<dyn ExecutionPlan>, stop: Stop) -> Arc<dyn ExecutionPlan> {
+    let guard: Performer = Arc::new(move |_, mut rows| {
+        let Stop { token, budget } = stop.clone();
+        let rows = stream::poll_fn(move |context| budget.enter(|| rows.poll_next_unpin(context)));
+        let rows = rows.map_err(sorted_out).take_until(token.clone().cancelled_owned());
         let working = Working::start();
         let end = stream::once(async move {
             drop(working);
-            stop.is_cancelled().then(|| exec_err!("the task was cancelled"))
+            token.is_cancelled().then(|| exec_err!("the task was cancelled"))
         });
         rows.chain(end.filter_map(std::future::ready)).boxed()
     });
@@ -115,7 +134,7 @@ struct Task {
     inner: Arc<dyn QueryStageExecutor>,
     job: JobId,
     stage: usize,
-    stop: CancellationToken,
+    stop: Stop,
 }
 
 impl fmt::Display for Task {
@@ -127,7 +146,7 @@ impl fmt::Display for Task {
 #[async_trait]
 impl QueryStageExecutor for Task {
     async fn execute_query_stage(&self, task: usize, context: Arc<TaskContext>) -> Result<Vec<ShuffleWritePartition>> {
-        let (_stop, start) = (self.stop.clone().drop_guard(), Instant::now());
+        let (_stop, start) = (StopOnDrop(&self.stop), Instant::now());
         // Batches and spills are sized for this machine's memory.
         let own = self.engine.session();
         let config = own.copied_config().with_option_extension(context.session_config().ballista_config());

@@ -43,6 +43,7 @@ pub fn main() -> ExitCode {
     crate::launch(|| {
         logging.start(LOG_FILTER)?;
         let runtime = tokio::runtime::Builder::new_multi_thread().thread_stack_size(STACK_SIZE).enable_all().build()?;
+        runtime.spawn(crate::keepalive::keep_alive());
         let ended = match command {
             Command::Scheduler(args) => runtime.block_on(scheduler::run(args)),
             Command::Executor(args) => runtime.block_on(executor::run(*args)),

@@ -59,6 +59,7 @@ impl FileTable {
         if origin.url != root.locate("") {
             return Err(Error::new(format!("the datastore is no longer at {}", origin.url)));
         }
+        let spellings = Spellings { others: Spellings::others_in(origin.format), ..spellings };
         let settings = Arc::new(Settings::parse(&origin.settings).map_err(|invalid| Error::new(invalid.message))?);
         let context = Context { settings, sheet: origin.sheet, warnings: Warnings::default() };
         let (mut open, mut partitions) = (OpenFiles::new(origin.format, context, None), Vec::new());

@@ -161,8 +161,7 @@ fn spellings(
     earlier: HashMap<String, Spelling>,
 ) -> Spellings {
     if !matches!(format, FileFormat::Csv | FileFormat::Excel) {
-        let others = if format == FileFormat::Json { Spelling::Json } else { Spelling::Plain };
-        return Spellings { columns: HashMap::new(), others };
+        return Spellings { columns: HashMap::new(), others: Spellings::others_in(format) };
     }
     let of = |Column { name, data_type, .. }: &Column| {
         let chosen = match data_type.field_type() {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use model::FileFormat;
 use serde::{Deserialize, Serialize};
 
 use crate::parse::{self, MICROS_PER_DAY};
@@ -29,10 +30,16 @@ pub(crate) enum Spelling {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Spellings {
     pub columns: HashMap<String, Spelling>,
+    /// It follows from the format.
+    #[serde(skip)]
     pub others: Spelling,
 }
 
 impl Spellings {
+    pub fn others_in(format: FileFormat) -> Spelling {
+        if format == FileFormat::Json { Spelling::Json } else { Spelling::Plain }
+    }
+
     pub fn of(&self, column: &str) -> Spelling {
         self.columns.get(column).copied().unwrap_or(self.others)
     }

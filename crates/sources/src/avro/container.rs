@@ -18,6 +18,8 @@ pub(super) struct Header {
     codec: String,
     /// The size of the widest `fixed`, which even a NULL takes in memory.
     pub widest: u64,
+    /// The same for those that may be NULL inside an array or a map.
+    pub widest_item: u64,
     pub sync: [u8; 16],
     pub length: usize,
 }
@@ -72,6 +74,7 @@ impl Header {
         let (codec, length) = (String::from_utf8_lossy(codec).into_owned(), start.len() - rest.len());
         Some(decoder_schema(schema).map(|schema| Self {
             widest: widest(&schema),
+            widest_item: widest_item(&schema, false, widest(&schema)),
             schema: schema.to_string(),
             codec,
             sync: *sync,
@@ -152,6 +155,27 @@ fn widest(schema: &Value) -> u64 {
         Value::Array(items) => items.iter().map(widest).max().unwrap_or(0),
         _ => 0,
     }
+}
+
+/// A type that is given by its name counts as `named` wide.
+fn widest_item(schema: &Value, is_item: bool, named: u64) -> u64 {
+    const PRIMITIVES: [&str; 8] = ["null", "boolean", "int", "long", "float", "double", "bytes", "string"];
+    let width = |branch: &Value| match branch.as_str() {
+        Some(name) if !PRIMITIVES.contains(&name) => named,
+        _ => widest(branch),
+    };
+    let widths: Vec<_> = match schema {
+        Value::Array(branches) if is_item && branches.iter().any(|branch| branch == "null") => {
+            branches.iter().map(width).collect()
+        }
+        Value::Array(parts) => parts.iter().map(|part| widest_item(part, is_item, named)).collect(),
+        Value::Object(keys) => {
+            let is_item = is_item || schema["type"] == "array" || schema["type"] == "map";
+            keys.values().map(|part| widest_item(part, is_item, named)).collect()
+        }
+        _ => Vec::new(),
+    };
+    widths.into_iter().max().unwrap_or(0)
 }
 
 /// A malformed UUID is for a check to find, where the decoder would refuse the file.

@@ -70,7 +70,10 @@ impl Reader {
         if count == 0 {
             return Ok(None);
         }
-        check_decompressed(self.avro.header.widest.saturating_mul(count as u64), self.avro.file.meta.size)?;
+        let Header { widest, widest_item, .. } = self.avro.header;
+        // Each byte may be a NULL item.
+        let padded = widest.saturating_mul(count as u64).max(widest_item.saturating_mul(records.len() as u64));
+        check_decompressed(padded, self.avro.file.meta.size)?;
         // Room for a second batch shows any surplus records, on which the decoder would otherwise loop for ever.
         let file = self.avro.header.repack(2 * count, &records);
         let builder = ReaderBuilder::new().with_batch_size(count).with_projection(self.projection.clone());

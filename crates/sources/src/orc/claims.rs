@@ -2,7 +2,7 @@
 //!
 //! A panic fails one file, but a failed allocation ends the process.
 
-use std::io::Read;
+use std::io::{self, Read};
 
 use orc_rust::compression::{Compression, CompressionType};
 use orc_rust::proto::column_encoding::Kind as Encoding;
@@ -17,17 +17,29 @@ use crate::{Error, Result};
 /// A block's length has 23 bits.
 pub(super) const LARGEST_BLOCK: u64 = 1 << 23;
 
-/// Each block of Snappy starts with its own size.
-pub(super) fn check_blocks(mut stream: &[u8], compression: Option<Compression>) -> Result<()> {
-    if !compression.is_some_and(|codec| matches!(codec.compression_type(), CompressionType::Snappy)) {
-        return Ok(());
+/// The decoder lets a block of these grow to any size. Short blocks cannot grow past 256 MiB, and are not tried.
+fn is_too_large(mut block: &[u8], compression: CompressionType) -> bool {
+    let outgrows = |plain: &mut dyn Read| {
+        io::copy(&mut plain.take(LARGEST_BLOCK + 1), &mut io::sink()).is_ok_and(|size| size > LARGEST_BLOCK)
+    };
+    match compression {
+        CompressionType::Snappy => unsigned(&mut block).is_some_and(|size| size > LARGEST_BLOCK),
+        CompressionType::Zlib if block.len() > 256 << 10 => outgrows(&mut flate2::bufread::DeflateDecoder::new(block)),
+        CompressionType::Zstd if block.len() > 8 << 10 => {
+            zstd::Decoder::with_buffer(block).is_ok_and(|mut plain| outgrows(&mut plain))
+        }
+        _ => false,
     }
-    while let Some(&[low, middle, high]) = stream.split_off(..3)
+}
+
+pub(super) fn check_blocks(mut stream: &[u8], compression: Option<Compression>) -> Result<()> {
+    while let Some(compression) = compression
+        && let Some(&[low, middle, high]) = stream.split_off(..3)
         && let header = u32::from_le_bytes([low, middle, high, 0])
-        && let Some(mut block) = stream.split_off(..header as usize >> 1)
+        && let Some(block) = stream.split_off(..header as usize >> 1)
     {
-        if header & 1 == 0 && unsigned(&mut block).is_some_and(|size| size > LARGEST_BLOCK) {
-            return Err(Error::new("its ORC data is damaged: a block states a size that no block can have"));
+        if header & 1 == 0 && is_too_large(block, compression.compression_type()) {
+            return Err(Error::new("its ORC data is damaged: a block has a size that no block can have"));
         }
     }
     Ok(())

@@ -1,11 +1,14 @@
 use std::sync::Arc;
 
 use bytes::{Buf, Bytes};
+use parquet::basic::Compression::UNCOMPRESSED;
 use parquet::column::page::{Page, PageReader};
 use parquet::errors::Result as ParquetResult;
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::reader::{ChunkReader, Length, SerializedPageReader};
 use parquet::schema::types::ColumnDescPtr;
+
+use super::codec::Codec;
 
 /// A column chunk's bytes, addressed by their place in the file.
 pub(super) struct StoredChunk {
@@ -36,38 +39,23 @@ pub(super) struct StoredPages {
     pub reader: SerializedPageReader<StoredChunk>,
     column: ColumnDescPtr,
     /// If set, the reader was told that nothing is compressed.
-    #[cfg(target_arch = "x86_64")]
-    snappy: Option<super::snappy::Snappy>,
+    codec: Option<Codec>,
 }
 
 impl StoredPages {
-    #[cfg(target_arch = "x86_64")]
     pub fn new(chunk: Arc<StoredChunk>, column: &ColumnChunkMetaData, rows: usize) -> ParquetResult<Self> {
-        use parquet::basic::Compression::{SNAPPY, UNCOMPRESSED};
-        let snappy = super::snappy::Snappy::new().filter(|_| column.compression() == SNAPPY);
-        let raw = snappy.map(|_| column.clone().into_builder().set_compression(UNCOMPRESSED).build()).transpose()?;
-        Ok(Self {
-            reader: SerializedPageReader::new(chunk, raw.as_ref().unwrap_or(column), rows, None)?,
-            column: column.column_descr_ptr(),
-            snappy,
-        })
-    }
-
-    #[cfg(not(target_arch = "x86_64"))]
-    pub fn new(chunk: Arc<StoredChunk>, column: &ColumnChunkMetaData, rows: usize) -> ParquetResult<Self> {
-        Ok(Self { reader: SerializedPageReader::new(chunk, column, rows, None)?, column: column.column_descr_ptr() })
+        let codec = Codec::of(column.compression(), &chunk.bytes);
+        let raw = codec.map(|_| column.clone().into_builder().set_compression(UNCOMPRESSED).build()).transpose()?;
+        let reader = SerializedPageReader::new(chunk, raw.as_ref().unwrap_or(column), rows, None)?;
+        Ok(Self { reader, column: column.column_descr_ptr(), codec })
     }
 
     pub fn next_page(&mut self) -> ParquetResult<Option<Page>> {
-        self.decompress_page()?.map(|page| super::claims::check_page(&page, &self.column).map(|()| page)).transpose()
-    }
-
-    fn decompress_page(&mut self) -> ParquetResult<Option<Page>> {
-        let page = self.reader.get_next_page()?;
-        #[cfg(target_arch = "x86_64")]
-        if let Some(snappy) = self.snappy {
-            return page.map(|page| snappy.page(page)).transpose();
+        let Some(mut page) = self.reader.get_next_page()? else { return Ok(None) };
+        if let Some(codec) = self.codec {
+            codec.decompress(&mut page)?;
         }
-        Ok(page)
+        super::claims::check_page(&page, &self.column)?;
+        Ok(Some(page))
     }
 }

@@ -2,6 +2,7 @@
 
 mod chunk;
 mod claims;
+mod codec;
 mod footer;
 mod intervals;
 mod leaves;

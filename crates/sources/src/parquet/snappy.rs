@@ -7,10 +7,6 @@ use std::arch::x86_64::*;
 use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
 
-use bytes::Bytes;
-use parquet::column::page::Page;
-use parquet::errors::{ParquetError, Result};
-
 /// Three bytes stand for at most 64.
 const MOST_GROWTH: usize = 22;
 /// An element of up to this size is copied with one move of this size.
@@ -28,24 +24,9 @@ impl Snappy {
         is_x86_feature_detected!("avx2").then_some(Self(()))
     }
 
-    /// For a page that was read as if it were not compressed.
-    pub fn page(self, mut page: Page) -> Result<Page> {
-        let (buf, levels) = match &mut page {
-            Page::DataPageV2 { is_compressed: false, .. } => return Ok(page),
-            Page::DataPageV2 { buf, def_levels_byte_len, rep_levels_byte_len, .. } => {
-                (buf, *def_levels_byte_len as usize + *rep_levels_byte_len as usize)
-            }
-            Page::DataPage { buf, .. } | Page::DictionaryPage { buf, .. } => (buf, 0),
-        };
-        let plain = buf.split_at_checked(levels).and_then(|(levels, values)| self.decompress(levels, values));
-        *buf = Bytes::from(plain.ok_or_else(|| ParquetError::General("a page is not valid Snappy".into()))?);
-        Ok(page)
-    }
-
     /// `start`, followed by what `input` stands for.
-    fn decompress(self, start: &[u8], mut input: &[u8]) -> Option<Vec<u8>> {
-        // A page of only NULLs may have no bytes at all.
-        let size = if input.is_empty() { 0 } else { usize::try_from(crate::varint::unsigned(&mut input)?).ok()? };
+    pub fn decompress(self, start: &[u8], mut input: &[u8]) -> Option<Vec<u8>> {
+        let size = usize::try_from(crate::varint::unsigned(&mut input)?).ok()?;
         if size > input.len().saturating_mul(MOST_GROWTH) {
             return None;
         }

@@ -65,3 +65,41 @@ async fn no_number_in_an_avro_file_is_allocated_on_trust() {
     let failure = Lake::with("t.avro", super::avro::by_hand(&schema, 100, &[0; 100])).failure().await;
     assert!(failure.contains("500 times its size"), "{failure}");
 }
+
+#[tokio::test]
+async fn null_items_of_a_wide_avro_type_are_counted() {
+    let item = serde_json::json!(["null", {"type": "fixed", "name": "f", "size": 100_000_000}]);
+    let field = serde_json::json!({"name": "a", "type": {"type": "array", "items": item}});
+    let schema = serde_json::json!({"type": "record", "name": "r", "fields": [field]});
+    let fifty_nulls = [&[100][..], &[0; 51]].concat();
+    let failure = Lake::with("t.avro", super::avro::by_hand(&schema, 1, &fifty_nulls)).failure().await;
+    assert!(failure.contains("500 times its size"), "{failure}");
+}
+
+#[tokio::test]
+async fn a_parquet_page_cannot_outgrow_its_stated_size() {
+    let texts: ArrayRef = Arc::new(StringArray::from(vec!["x".repeat(1_000_000)]));
+    let batch = RecordBatch::try_from_iter([("a", texts)]).unwrap();
+    for compression in [Compression::GZIP(Default::default()), Compression::BROTLI(Default::default())] {
+        let properties = WriterProperties::builder().set_statistics_enabled(EnabledStatistics::None);
+        let mut file =
+            parquet_with(&batch, properties.set_dictionary_enabled(false).set_compression(compression).build());
+        assert_eq!(Lake::with("t.parquet", &file).failure().await, "");
+        // After the magic and the page's type come its three bytes of size.
+        assert_eq!(file[4..7], [0x15, 0, 0x15]);
+        file[9] = 1;
+        let failure = Lake::with("t.parquet", &file).failure().await;
+        assert!(failure.contains("a page cannot be decompressed"), "{failure}");
+    }
+}
+
+#[tokio::test]
+async fn an_orc_block_cannot_grow_without_end() {
+    let block = zstd::encode_all(&[0; 8 << 20][..], 1).unwrap().repeat(200);
+    let footer = [&(block.len() as u32 * 2).to_le_bytes()[..3], &block].concat();
+    // The footer's length, and Zstandard as the compression.
+    let length = [footer.len() as u8 | 0x80, (footer.len() >> 7) as u8 | 0x80, (footer.len() >> 14) as u8];
+    let script = [&[0x08][..], &length, &[0x10, 5]].concat();
+    let failure = Lake::with("t.orc", [b"ORC", &footer[..], &script, &[script.len() as u8]].concat()).failure().await;
+    assert!(failure.contains("a size that no block can have"), "{failure}");
+}

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::mocks::Receiver;
-use super::{action, add_flow, executions, numbers, rows, settled, text, wait_until_heard};
+use super::{action, add_flow, executions, new_team, numbers, rows, settled, text, wait_until_heard};
 use crate::api::support::{NONE, Shop, at, column, user};
 use crate::harness::{Client, Datastore, id, server, unique, wait_for};
 
@@ -124,6 +124,19 @@ fn an_alert_quotes_no_inferred_bound_of_a_masked_field_and_no_reference_that_is_
     assert!(told.contains("A masked field fails the inferred between check"), "{told}");
     assert!(told.contains("The dataDiff check fails against a container that you may not read"), "{told}");
     assert!(!told.contains("takeover") && !told.contains("not between"), "{told}");
+}
+
+#[test]
+fn an_alert_for_teams_quotes_no_reference_in_another_datastore() {
+    let api = server();
+    let (datastore, orders) = Datastore::with_rows(api, "visits.parquet", json!([{"fee": 1}]));
+    let shop = Shop { datastore, orders };
+    let (_, takeover) = Datastore::with_rows(api, "takeover.parquet", json!([{"fee": 2}]));
+    shop.check("dataDiff", "fee", json!({"properties": {"ref_container_id": takeover}}));
+    let teams = json!({"team_ids": [new_team(api, &[])["id"]]});
+    let watches = [NONE, teams].map(|more| Watch::new(api, &shop.datastore, more));
+    shop.scan();
+    assert_eq!(watches.map(|watch| json!(watch.news("/hook")).to_string().contains("takeover")), [true, false]);
 }
 
 #[test]

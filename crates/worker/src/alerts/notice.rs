@@ -100,11 +100,13 @@ async fn compose(
     let warnings = warnings
         .map(|text| if has_masks { "The warnings may quote masked values; see the operation".into() } else { text });
 
+    // A team's members are only known to read the datastore that the alert is about.
+    let all_see = |id| owner.sees(id) && (id == event.datastore_id || flow.definition.team_ids.is_empty());
     let mut lines = Vec::new();
     let mut values: Vec<(&str, Value)> = Vec::new();
     for example in &digest.examples {
         let checks = MaskedChecks::load(db, example.container_id, &example.check_ids).await?;
-        let messages = checks.messages(&example.failed_checks, &example.check_ids, |id| owner.sees(id));
+        let messages = checks.messages(&example.failed_checks, &example.check_ids, all_see);
         let message = messages.into_iter().map(|(_, message)| message).collect::<Vec<_>>().join("; ");
         let message = shortened(&message, LONGEST_LINE);
         if lines.is_empty() {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::future::poll_fn;
 use std::sync::Arc;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
@@ -11,12 +11,12 @@ use datafusion::error::{DataFusionError, Result as PlanResult};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::physical_expr::PhysicalExpr;
-use datafusion::physical_plan::coop::cooperative;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties, execute_stream};
 use futures::{StreamExt, stream};
 use sources::Batch;
 use spark_sql::budget::Budget;
+use tokio::task::coop;
 
 use crate::pass::Reading;
 use crate::{Engine, Error, Result};
@@ -126,11 +126,21 @@ impl ExecutionPlan for MeteredExec {
             if failed {
                 return Poll::Ready(None);
             }
-            charged(&budget, || Ok(batches.poll_next_unpin(context))).unwrap_or_else(|error: Error| {
+            // A turn is taken after the poll. Taken before it, a plan deeper than a task has turns would never move.
+            if !coop::has_budget_remaining() {
+                let _ = ready!(coop::poll_proceed(context));
+            }
+            let batch = charged(&budget, || Ok(batches.poll_next_unpin(context))).unwrap_or_else(|error: Error| {
                 failed = true;
                 Poll::Ready(Some(Err(error.into())))
-            })
+            });
+            if batch.is_ready()
+                && let Poll::Ready(turn) = coop::poll_proceed(context)
+            {
+                turn.made_progress();
+            }
+            batch
         };
-        Ok(Box::pin(cooperative(RecordBatchStreamAdapter::new(self.schema(), stream::poll_fn(next)))))
+        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), stream::poll_fn(next))))
     }
 }

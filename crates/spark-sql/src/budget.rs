@@ -18,21 +18,23 @@ const SAMPLED_EVERY: Duration = Duration::from_millis(10);
 
 /// Clones draw on the same time, from any thread.
 #[derive(Clone, Debug)]
-pub struct Budget(Arc<Account>);
+pub struct Budget {
+    account: Arc<Account>,
+    stopped: Arc<AtomicBool>,
+}
 
 #[derive(Debug)]
 struct Account {
     nanoseconds_left: AtomicI64,
     /// For good: later earnings must not hide that some rows went unjudged.
     overdrawn: AtomicBool,
-    stopped: Arc<AtomicBool>,
     complaint: String,
 }
 
 impl Budget {
     /// `complaint` is the error once `time` is used up. The new budget stops with the one that the thread is in.
     pub fn new(time: Duration, complaint: String) -> Self {
-        let stopped = Self::current().map(|outer| outer.0.stopped.clone()).unwrap_or_default();
+        let stopped = Self::current().map(|outer| outer.stopped).unwrap_or_default();
         Self::with(time, complaint, stopped)
     }
 
@@ -48,7 +50,13 @@ impl Budget {
 
     fn with(time: Duration, complaint: String, stopped: Arc<AtomicBool>) -> Self {
         let nanoseconds_left = nanoseconds(time).into();
-        Self(Arc::new(Account { nanoseconds_left, overdrawn: false.into(), stopped, complaint }))
+        Self { account: Arc::new(Account { nanoseconds_left, overdrawn: false.into(), complaint }), stopped }
+    }
+
+    /// The same time, but stopping with the budget that the thread is in now.
+    pub fn inside_current(&self) -> Self {
+        let stopped = Self::current().map_or_else(|| self.stopped.clone(), |outer| outer.stopped);
+        Self { account: self.account.clone(), stopped }
     }
 
     pub fn current() -> Option<Self> {
@@ -56,12 +64,12 @@ impl Budget {
     }
 
     pub fn earn(&self, time: Duration) {
-        self.0.nanoseconds_left.fetch_add(nanoseconds(time), Relaxed);
+        self.account.nanoseconds_left.fetch_add(nanoseconds(time), Relaxed);
     }
 
     /// Ends this budget and all that were made inside it.
     pub fn stop(&self) {
-        self.0.stopped.store(true, Relaxed);
+        self.stopped.store(true, Relaxed);
     }
 
     /// Charges the time of `work` to this budget, and not to one around it.
@@ -78,16 +86,16 @@ impl Budget {
 
     /// Whether work may go on.
     pub fn check(&self) -> Result<()> {
-        match (self.0.stopped.load(Relaxed), self.0.overdrawn.load(Relaxed)) {
+        match (self.stopped.load(Relaxed), self.account.overdrawn.load(Relaxed)) {
             (true, _) => Err(SqlError::new("The work was stopped")),
-            (_, true) => Err(SqlError::new(&self.0.complaint)),
+            (_, true) => Err(SqlError::new(&self.account.complaint)),
             _ => Ok(()),
         }
     }
 
     fn charge(&self, time: Duration) {
-        if self.0.nanoseconds_left.fetch_sub(nanoseconds(time), Relaxed) < nanoseconds(time) {
-            self.0.overdrawn.store(true, Relaxed);
+        if self.account.nanoseconds_left.fetch_sub(nanoseconds(time), Relaxed) < nanoseconds(time) {
+            self.account.overdrawn.store(true, Relaxed);
         }
     }
 }
@@ -116,8 +124,8 @@ pub fn spend(steps: usize) -> Result<()> {
 /// Fails, without taking the time, if the thread's budget does not have `time` left.
 pub fn afford(time: Duration) -> Result<()> {
     check()?;
-    let short = Budget::current().filter(|budget| budget.0.nanoseconds_left.load(Relaxed) < nanoseconds(time));
-    short.inspect(|budget| budget.0.overdrawn.store(true, Relaxed)).map_or(Ok(()), |budget| budget.check())
+    let short = Budget::current().filter(|budget| budget.account.nanoseconds_left.load(Relaxed) < nanoseconds(time));
+    short.inspect(|budget| budget.account.overdrawn.store(true, Relaxed)).map_or(Ok(()), |budget| budget.check())
 }
 
 thread_local! {

@@ -113,8 +113,9 @@ fn extend(mut batch: Batch, fields: &[Arc<ComputedField>], wanted: &Schema) -> R
             continue;
         };
         field.budget.earn(earnings(&batch));
-        let values =
-            sources::normalize(&charged(&field.budget, || field.sql.evaluate(&rows))?, &field.column.data_type)?;
+        // The table was opened by other work than this read, which is what an abort stops.
+        let values = charged(&field.budget.inside_current(), || field.sql.evaluate(&rows))?;
+        let values = sources::normalize(&values, &field.column.data_type)?;
         // What is made of a misfit is no value either.
         let spoiled = rows.spoiled(&field.sql.needs).map(|rows| arrow::array::BooleanArray::new(rows, None));
         let values = spoiled.map_or(Ok(values.clone()), |spoiled| arrow::compute::nullif(&values, &spoiled))?;

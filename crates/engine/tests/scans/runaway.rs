@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use fieldwarden_engine::{Engine, EngineSettings, Progress};
-use model::ScanReport;
+use model::{ComputedColumn, ScanReport};
 use serde_json::{Value, json};
 
 use super::support::{Lake, check, expression, with};
@@ -137,6 +137,30 @@ async fn an_abandoned_scan_frees_its_threads_long_before_the_limit() {
         assert!(tokio::time::timeout(Duration::from_secs(2), futures::future::join_all(scans)).await.is_err());
         assert_eq!(scan(&engine, &lake, &[expression("id > 0")]).await.outcomes[0].failed, 1);
     }
+}
+
+#[tokio::test]
+async fn an_abandoned_scan_stops_its_computed_fields() {
+    let (engine, lake) = (engine(Duration::from_secs(86_400)), lake(1000).await);
+    let endless =
+        "aggregate(sequence(id, id + 9999), 0L, (a, x) -> aggregate(sequence(x, x + 9999), a, (b, y) -> b + y))";
+    let scans = (0..engine.threads()).map(|_| async {
+        let mut request = lake.request(&[check("notNull", &["slow"], json!({}))]).await;
+        let slow = ComputedColumn { name: "slow".into(), expression: endless.into() };
+        request.table = engine.with_fields(request.table, &[slow]);
+        request.context.container.schema = request.table.schema().clone();
+        engine.scan(request, Progress::default()).await
+    });
+    assert!(tokio::time::timeout(Duration::from_secs(2), futures::future::join_all(scans)).await.is_err());
+    assert_eq!(scan(&engine, &lake, &[expression("id > 0")]).await.outcomes[0].failed, 1);
+}
+
+#[tokio::test]
+async fn a_plan_with_more_operators_than_a_task_has_turns_ends() {
+    let step = |n: usize| format!("t{n} AS (SELECT max(id) + 1 AS id FROM t{} GROUP BY id % 2)", n - 1);
+    let steps = (1..=45).map(step).collect::<Vec<_>>().join(", ");
+    let text = format!("id + 45 < (WITH t0 AS (SELECT id FROM target), {steps} SELECT max(id) FROM t45)");
+    assert_eq!(lake(3).await.failing(expression(&text)).await.len(), 1);
 }
 
 #[tokio::test]

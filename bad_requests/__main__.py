@@ -14,7 +14,7 @@ from pathlib import Path
 
 from bad_requests import world
 from bad_requests.isolation import isolate
-from benches.client import Server, serving
+from loopback import Server, serving
 
 CHECKS = [
     "not_a_server_error",

@@ -13,7 +13,7 @@ from typing import Any
 import schemathesis
 
 from bad_requests.world import ORDERS, RESULTS, SHOP, World
-from benches.client import Json, Server
+from loopback import Json, Server
 
 world = World(Server(os.environ["SERVER_URL"], os.environ["SERVER_TOKEN"], Path(os.environ["SERVER_LAKE"]), 0))
 

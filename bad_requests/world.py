@@ -4,7 +4,7 @@ import json
 import time
 from random import Random
 
-from benches.client import Datastore, Json, Server
+from loopback import Datastore, Json, Server
 
 # The ids of what `build` makes first.
 CONNECTION, SHOP, RESULTS, ORDERS, SPARE = 1, 1, 2, 1, 2

@@ -12,7 +12,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from .client import START_SECONDS, Json, Server, serving
+from loopback import START_SECONDS, Json, Server, serving
+
 from .speed.data import WORKLOADS, Data
 from .speed.timing import catalogued, place, table, time_profiles, time_scans
 

@@ -9,7 +9,7 @@ import random
 import string
 import time
 
-from .client import Datastore, serving
+from loopback import Datastore, serving
 
 SYLLABLES = [consonant + vowel for consonant in "bcdfghklmnprstvz" for vowel in "aeiou"]
 ENDINGS = ["Ltd", "Inc", "GmbH", "Group", "Foods", "Motors"]

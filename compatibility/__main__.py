@@ -7,10 +7,10 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benches.client import serving
 from compatibility import configuration, walk
 from compatibility.sign_in import sign_in
 from compatibility.terminal import Terminal
+from loopback import serving
 
 
 def main() -> None:

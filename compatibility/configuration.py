@@ -1,8 +1,8 @@
 """`config export`, and `config import` into the same server and into an empty one."""
 
-from benches.client import Json, Server
 from compatibility.terminal import Terminal, expect
 from compatibility.walk import operate
+from loopback import Json, Server
 
 
 def export(cli: Terminal, server: Server) -> None:

@@ -5,8 +5,8 @@ import re
 import urllib.parse
 import urllib.request
 
-from benches.client import Server
 from compatibility.terminal import COMMAND_SECONDS, Terminal, expect, expect_text
+from loopback import Server
 
 
 def submit_token(address: str, token: str) -> str:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from benches.client import Json
+from loopback import Json
 
 COMMAND_SECONDS = 300
 

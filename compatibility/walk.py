@@ -3,8 +3,8 @@
 import json
 import shlex
 
-from benches.client import Json, Server
 from compatibility.terminal import Terminal, expect
+from loopback import Json, Server
 
 ORDERS = "id,email\n1,ann@example.com\n,bo@example.com\n3,cy\n4,dee\n5,eve\n"
 CHECKS = """\

@@ -5,8 +5,8 @@ import random
 from collections import Counter
 from pathlib import Path
 
-from benches.client import Json, Server
 from crashes.stack import require, wait_for
+from loopback import Json, Server
 
 TABLES = {"orders": "csv", "refunds": "jsonl", "visits": "csv"}
 PARTS = 3

@@ -14,9 +14,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from benches.client import ApiError
 from crashes.data import Data
 from crashes.stack import Stack, require, wait_for
+from loopback import ApiError
 
 CLONE_NEWNS = 0x20000
 MIB = 1 << 20

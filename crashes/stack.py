@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from benches.client import ApiError, Server
+from loopback import ApiError, Server
 
 LEASE_SECONDS = 6
 # It only turns a hang into a failure.

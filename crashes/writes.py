@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from benches.client import ApiError, Server
 from crashes.stack import NO_ANSWER, require
+from loopback import ApiError, Server
 
 PAUSE_SECONDS = 0.05
 

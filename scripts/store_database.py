@@ -11,7 +11,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from benches.client import Datastore, Json, Server, serving
+from loopback import Datastore, Json, Server, serving
 
 STORED = Path(__file__).parent.parent / "tests/service/stored"
 # Using the token changes these.

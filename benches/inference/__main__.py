@@ -9,7 +9,8 @@ from pathlib import Path
 
 import duckdb
 
-from ..client import Datastore, Json, Server, serving
+from loopback import Datastore, Json, Server, serving
+
 from .datasets import DATASETS, Dataset, half, load
 from .faults import FAULTS
 

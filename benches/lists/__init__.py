@@ -5,10 +5,10 @@ import time
 import urllib.request
 from dataclasses import dataclass, replace
 
-from benches.client import Server, serving
 from benches.lists import cases
 from benches.lists.scanning import scanning
 from benches.lists.seed import seed
+from loopback import Server, serving
 
 REQUESTS = 40
 TARGET_MS = 50

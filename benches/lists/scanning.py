@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from benches.client import ApiError, Datastore, Json, Server
+from loopback import ApiError, Datastore, Json, Server
 
 FILES = 8
 ROWS_PER_FILE = 500_000

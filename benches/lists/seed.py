@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from benches.client import Server
+from loopback import Server
 
 
 def seed(server: Server) -> None:

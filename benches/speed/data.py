@@ -9,7 +9,7 @@ from pathlib import Path
 
 import duckdb
 
-from ..client import Json
+from loopback import Json
 
 
 @dataclass(frozen=True)

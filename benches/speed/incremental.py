@@ -3,7 +3,8 @@
 import statistics
 from pathlib import Path
 
-from ..client import Datastore, Server, serving
+from loopback import Datastore, Server, serving
+
 from .data import ORDER_KEYS, WORKLOADS, Data
 from .timing import add_checks, place, seconds_of, table
 

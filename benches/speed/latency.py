@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ..client import Datastore, serving
+from loopback import Datastore, serving
+
 from .data import WORKLOADS, Data
 from .peers import confirm
 from .timing import Timing, table, time_scans

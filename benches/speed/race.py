@@ -4,7 +4,8 @@ import statistics
 import time
 from pathlib import Path
 
-from ..client import Json
+from loopback import Json
+
 from . import peers
 from .data import WORKLOADS, Data
 from .timing import RUNS, measure, table

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import duckdb
 
-from ..client import Json, serving
+from loopback import Json, serving
+
 from .data import ORDER_KEYS, WORKLOADS, Data
 from .peers import duckdb_scan
 from .timing import catalogued, table, time_profiles, time_scans

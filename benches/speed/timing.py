@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..client import Datastore, Json, Server, serving
+from loopback import Datastore, Json, Server, serving
 
 RUNS = 5
 

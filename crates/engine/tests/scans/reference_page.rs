@@ -1,4 +1,4 @@
-//! docs/rules.md is generated from the registry. `UPDATE_DOCS=1 cargo test` rewrites it.
+//! docs/rules.md is generated from the registry. `UPDATE_GENERATED=1 cargo test` rewrites it.
 
 use std::fmt::Write;
 
@@ -9,7 +9,7 @@ use super::support::{Lake, batch, with};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/rules.md");
 const OPENING: &str = "# Rules\n\n\
-    <!-- Generated from crates/engine/src/rules by `UPDATE_DOCS=1 cargo test`. -->\n\n\
+    <!-- Generated from crates/engine/src/rules by `UPDATE_GENERATED=1 cargo test`. -->\n\n\
     [Checks](checks.md) explains what all rules share: filters, coverage, NULLs, arrays and variables. \
     `GET /api/rule-types` gives this reference as JSON.\n\n";
 
@@ -91,10 +91,10 @@ fn the_rule_reference_is_current() {
         writeln!(page, "| [{}](#{}) | {} |", rule.name, rule.name.to_lowercase(), rule.summary).unwrap();
     }
     rule_types().iter().for_each(|rule| section(&mut page, rule));
-    if std::env::var_os("UPDATE_DOCS").is_some() {
+    if std::env::var_os("UPDATE_GENERATED").is_some() {
         std::fs::write(PAGE, &page).unwrap();
     }
-    assert!(std::fs::read_to_string(PAGE).is_ok_and(|stored| stored == page), "run UPDATE_DOCS=1 cargo test");
+    assert!(std::fs::read_to_string(PAGE).is_ok_and(|stored| stored == page), "run UPDATE_GENERATED=1 cargo test");
 }
 
 #[tokio::test]

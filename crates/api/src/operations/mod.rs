@@ -1,4 +1,5 @@
 mod body;
+mod container_scans;
 mod polls;
 pub mod remarks;
 pub mod schedules;
@@ -8,9 +9,8 @@ use body::RunBody;
 pub use body::record_limit;
 pub use polls::Polls;
 use store::containers::{self, ContainerFilter};
-use store::operations::{self, ContainerScan, Operation, OperationFilter, OperationResult};
+use store::operations::{self, Operation, OperationFilter, OperationResult};
 use store::people::Permission;
-use store::profiles::{self, RunFilter};
 use store::queue::{self, Job, NewOperation};
 use store::{Db, Page, Scope, Transaction};
 use utoipa_axum::routes;
@@ -30,8 +30,7 @@ pub fn routes() -> Routes {
         .routes(routes!(abort))
         .routes(routes!(rerun))
         .routes(routes!(resume))
-        .routes(routes!(list_container_scans))
-        .routes(routes!(get_container_scan))
+        .merge(container_scans::routes())
 }
 
 fn new_operation(caller: &Caller, datastore_id: i64, job: Job, container_ids: Vec<i64>) -> NewOperation {
@@ -209,26 +208,4 @@ async fn delete(app: App, caller: Caller, Path(id): Path<i64>) -> ApiResult<NoCo
     }
     store::delete::<Operation>(&mut db, &[id]).await?;
     Ok(NoContent)
-}
-
-/// List container scans
-#[utoipa::path(get, path = "/container-scans", params(RunFilter, Paging), responses((status = 200, body = Page<ContainerScan>)))]
-async fn list_container_scans(
-    app: App,
-    caller: Caller,
-    Query(filter): Query<RunFilter>,
-    paging: Paging,
-) -> ApiResult<Json<Page<ContainerScan>>> {
-    let mut db = app.db().await?;
-    let page = profiles::list_runs(&mut db, &caller.scope(), &filter, paging.into()).await?;
-    remarks::page(&mut db, &caller, page).await
-}
-
-/// Get a container scan, with the result of each check
-#[utoipa::path(get, path = "/container-scans/{id}", responses((status = 200, body = ContainerScan)))]
-async fn get_container_scan(app: App, caller: Caller, Path(id): Path<i64>) -> ApiResult<Json<ContainerScan>> {
-    let mut db = app.db().await?;
-    let scan: ContainerScan = store::get(&mut db, id).await?;
-    caller.require(Need::On(scan.stub.container.datastore_id, Permission::Reporter))?;
-    remarks::shown(&mut db, &caller, scan).await
 }

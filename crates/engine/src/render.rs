@@ -7,10 +7,9 @@ use arrow::datatypes::{
     DataType, Date32Type, Decimal64Type, Decimal128Type, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type,
     Int64Type, TimestampMicrosecondType,
 };
+use arrow::temporal_conversions::MICROSECONDS_IN_DAY;
 use bigdecimal::BigDecimal;
 use chrono::{DateTime, NaiveDate};
-
-pub(crate) const MICROS_PER_DAY: i64 = 86_400_000_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Value<'a> {
@@ -85,7 +84,7 @@ impl<'a> Value<'a> {
     /// A time as microseconds since 1970. A date counts as its midnight.
     pub fn micros(&self) -> Option<i64> {
         match *self {
-            Self::Date(days) => Some(i64::from(days).saturating_mul(MICROS_PER_DAY)),
+            Self::Date(days) => Some(i64::from(days).saturating_mul(MICROSECONDS_IN_DAY)),
             Self::Timestamp(micros) => Some(micros),
             _ => None,
         }

@@ -1,9 +1,8 @@
 //! The strict grammar of typed values in text. Nothing is trimmed.
 
+pub(crate) use arrow::temporal_conversions::MICROSECONDS_IN_DAY as MICROS_PER_DAY;
 use model::FieldType;
 use serde::{Deserialize, Serialize};
-
-pub(crate) const MICROS_PER_DAY: i64 = 86_400_000_000;
 
 /// `true` or `false`, in any case.
 pub fn boolean(text: &str) -> Option<bool> {

@@ -7,6 +7,7 @@
 use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field, IntervalUnit, TimeUnit};
+pub use arrow::temporal_conversions::{MICROSECONDS as MICROS_PER_SECOND, MICROSECONDS_IN_DAY as MICROS_PER_DAY};
 
 pub const TIMESTAMP_NTZ: DataType = DataType::Timestamp(TimeUnit::Microsecond, None);
 /// `INTERVAL DAY TO SECOND` and its narrower forms.
@@ -17,8 +18,6 @@ pub const YEAR_MONTH: DataType = DataType::Interval(IntervalUnit::YearMonth);
 pub const CALENDAR_INTERVAL: DataType = DataType::Interval(IntervalUnit::MonthDayNano);
 
 pub const MAX_PRECISION: u8 = 38;
-pub const MICROS_PER_SECOND: i64 = 1_000_000;
-pub const MICROS_PER_DAY: i64 = 86_400 * MICROS_PER_SECOND;
 
 pub fn timestamp() -> DataType {
     DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into()))

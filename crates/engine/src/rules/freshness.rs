@@ -1,4 +1,5 @@
 use arrow::buffer::BooleanBuffer;
+use arrow::temporal_conversions::MICROSECONDS_IN_DAY;
 use async_trait::async_trait;
 use model::{Dimension, Invalid, Message};
 
@@ -54,7 +55,7 @@ impl DatasetTest for Freshness {
 
     fn gather(&self, rows: &Rows, kept: &BooleanBuffer, totals: &mut Totals) -> Result<()> {
         if let Some(field) = &self.field {
-            let (values, horizon) = (rows.leaf(field)?.values, self.now + crate::render::MICROS_PER_DAY);
+            let (values, horizon) = (rows.leaf(field)?.values, self.now + MICROSECONDS_IN_DAY);
             let times = kept.set_indices().filter_map(|row| Value::at(&values, row).micros());
             totals.greatest = totals.greatest.max(times.filter(|time| *time <= horizon).max());
         }

@@ -8,9 +8,9 @@ use arrow::datatypes::{
     DataType, Date32Type, Decimal64Type, Decimal128Type, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type,
     Int64Type, TimestampMicrosecondType,
 };
+use arrow::temporal_conversions::MICROSECONDS_IN_DAY;
 use bigdecimal::{BigDecimal, RoundingMode, Signed, ToPrimitive};
 
-use crate::render::MICROS_PER_DAY;
 use crate::{Error, Result};
 
 /// Times are microseconds since 1970.
@@ -78,7 +78,7 @@ impl Range {
     }
 
     fn in_days(&self) -> (i128, i128) {
-        let ((low, high), day) = (self.in_steps(BigDecimal::clone), i128::from(MICROS_PER_DAY));
+        let ((low, high), day) = (self.in_steps(BigDecimal::clone), i128::from(MICROSECONDS_IN_DAY));
         (low.saturating_add(day - 1).div_euclid(day), high.div_euclid(day))
     }
 

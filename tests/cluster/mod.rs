@@ -128,3 +128,10 @@ fn assert_same<T: PartialEq + std::fmt::Debug>(on_cluster: &[T], alone: &[T]) {
     on_cluster.iter().zip(alone).for_each(|(on_cluster, alone)| assert_eq!(on_cluster, alone));
     assert_eq!(on_cluster.len(), alone.len());
 }
+
+/// Its filter keeps every row, and by `number` keeps checks on the same fields from overlapping.
+fn add_expression(datastore: &Datastore, container: &str, number: usize, expression: &str) -> Value {
+    let check = json!({"rule": "satisfiesExpression", "filter": format!("{number} >= 0"),
+        "properties": {"expression": expression}});
+    datastore.add_check(datastore.container(container), check)
+}

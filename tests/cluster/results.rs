@@ -6,7 +6,7 @@ use object_store::ObjectStoreExt;
 use object_store::aws::AmazonS3Builder;
 use serde_json::{Value, json};
 
-use super::{Cluster, assert_same, figures, findings, shop, summary};
+use super::{Cluster, add_expression, assert_same, figures, findings, shop, summary};
 use crate::harness::{Client, Datastore, id, server, unique, wait_for};
 use crate::sources::{block_on, fresh_name, service};
 
@@ -240,14 +240,11 @@ fn a_window_that_would_change_on_its_way_stays_with_the_worker() {
     ];
     let [_, scan] = twins.each_ref().map(|twin| {
         twin.run("sync", json!({}));
-        for window in windows {
+        for (number, window) in windows.iter().enumerate() {
             let expression = format!(
                 "(id, 1) IN (SELECT id, sign(v % 3) FROM (SELECT id, {window} AS v FROM meter) WHERE v IS NOT NULL)"
             );
-            twin.add_check(
-                twin.container("meter"),
-                json!({"rule": "satisfiesExpression", "properties": {"expression": expression}}),
-            );
+            add_expression(twin, "meter", number, &expression);
         }
         twin.scan()
     });
@@ -277,9 +274,8 @@ fn an_outer_join_with_no_equality_sees_all_of_its_other_side() {
     ];
     for twin in &twins {
         twin.run("sync", json!({}));
-        for expression in &expressions {
-            let check = json!({"rule": "satisfiesExpression", "properties": {"expression": expression}});
-            twin.add_check(twin.container("orders"), check);
+        for (number, expression) in expressions.iter().enumerate() {
+            add_expression(twin, "orders", number, expression);
         }
     }
     let scan = both(&twins, "scan", json!({}));

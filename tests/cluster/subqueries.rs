@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use serde_json::{Value, json};
 
-use super::Cluster;
+use super::{Cluster, add_expression};
 use crate::harness::{Datastore, id};
 
 fn data(name: &str) -> PathBuf {
@@ -31,11 +31,10 @@ fn executors_give_sparks_verdicts() {
     let cases =
         cases.filter(|case| case["rejected"] != true && case["expression"].as_str().unwrap().contains("SELECT"));
     let step = if std::env::var_os("FIELDWARDEN_TEST_ALL_SUBQUERIES").is_some() { 1 } else { 4 };
-    let (orders, mut checks) = (shop.container("orders"), BTreeMap::new());
-    for case in cases.step_by(step) {
+    let mut checks = BTreeMap::new();
+    for (number, case) in cases.step_by(step).enumerate() {
         let expression = case["expression"].as_str().unwrap().replace("customers.parquet", "customers");
-        let check =
-            shop.add_check(orders, json!({"rule": "satisfiesExpression", "properties": {"expression": expression}}));
+        let check = add_expression(&shop, "orders", number, &expression);
         checks.insert(id(&check), (case, Vec::new()));
     }
 

@@ -1288,7 +1288,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Get an operation */
+        /**
+         * Get an operation
+         * @description Asked again within 50 ms about a running operation, it may wait up to 100 ms for that to end.
+         */
         get: operations["operations_get"];
         put?: never;
         post?: never;

@@ -145,7 +145,8 @@ async fn an_abandoned_scan_stops_its_computed_fields() {
     let endless =
         "aggregate(sequence(id, id + 9999), 0L, (a, x) -> aggregate(sequence(x, x + 9999), a, (b, y) -> b + y))";
     let scans = (0..engine.threads()).map(|_| async {
-        let mut request = lake.request(&[check("notNull", &["slow"], json!({}))]).await;
+        let mut request = lake.request(&[check("notNull", &["id"], json!({}))]).await;
+        request.checks[0].spec.fields = vec!["slow".into()];
         let slow = ComputedColumn { name: "slow".into(), expression: endless.into() };
         request.table = engine.with_fields(request.table, &[slow]);
         request.context.container.schema = request.table.schema().clone();

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, LazyLock};
 
-use arrow::array::{AsArray, RecordBatch};
+use arrow::array::{AsArray, RecordBatch, StringArray};
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Field};
 use fieldwarden_spark_sql::{SELF_TABLE, parse, type_name};
@@ -51,19 +51,38 @@ fn renamed(field: &Field) -> DataType {
     }
 }
 
-pub static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
+static ANSWERS: LazyLock<Vec<Value>> = LazyLock::new(|| {
     let mut files: Vec<_> = fs::read_dir(file("answers")).unwrap().map(|entry| entry.unwrap().path()).collect();
     files.sort();
     let text: String = files.iter().map(|path| fs::read_to_string(path).unwrap()).collect();
-    let case = |line| {
-        let answer: Value = serde_json::from_str(line).unwrap();
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+});
+
+pub static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
+    let case = |answer: &Value| {
         let sql = answer["sql"].as_str().unwrap().to_owned();
-        let judged = catch_unwind(AssertUnwindSafe(|| judge(&sql.replace("edges", SELF_TABLE), &answer)));
+        let judged = catch_unwind(AssertUnwindSafe(|| judge(&sql.replace("edges", SELF_TABLE), answer)));
         let (outcome, detail) = judged.unwrap_or((Outcome::Different, "a panic".into()));
         Case { sql, outcome, detail }
     };
-    text.lines().map(case).collect()
+    ANSWERS.iter().map(case).collect()
 });
+
+/// A time with no date is today's. So `sql` must give `ours` with today's date, and Spark's with that of the recording.
+fn differs_by_day_alone(sql: &str, row: usize, ours: Option<&str>, spark: Option<&str>) -> bool {
+    const TIME: &str = "10:30";
+    let stamp = EDGES.schema().index_of("stamp").unwrap();
+    let on = |day: &str| {
+        let (schema, mut columns, _) = EDGES.slice(row, 1).into_parts();
+        columns[stamp] = Arc::new(StringArray::from(vec![format!("{day} {TIME}:00")]));
+        let values = evaluate(sql, &RecordBatch::try_new(schema, columns).unwrap()).ok()?;
+        Some(values.as_string::<i32>().value(0).to_owned())
+    };
+    let cast = ANSWERS.iter().find(|answer| answer["sql"] == "CAST(stamp AS TIMESTAMP)").unwrap();
+    EDGES.column(stamp).as_string::<i32>().iter().nth(row) == Some(Some(TIME))
+        && on(&chrono::Utc::now().date_naive().to_string()).as_deref() == ours
+        && on(&cast["values"][row].as_str().unwrap()[..10]).as_deref() == spark
+}
 
 /// In an answer, `false` is a row on which Spark fails, and one value with a count of `rows` stands for all of them.
 fn judge(sql: &str, answer: &Value) -> (Outcome, String) {
@@ -104,6 +123,9 @@ fn judge(sql: &str, answer: &Value) -> (Outcome, String) {
             (Err(_), false) => Outcome::Refused,
             (Ok(_), true) => Outcome::Lenient,
             (Ok(actual), false) if agree(actual.as_deref(), expected.as_str(), sql, spark) => Outcome::Same,
+            (Ok(actual), false) if differs_by_day_alone(&shown, row, actual.as_deref(), expected.as_str()) => {
+                Outcome::Same
+            }
             (Ok(_), false) => Outcome::Different,
         };
         (outcome, format!("row {row}: {actual:?}, Spark {expected}"))

@@ -10,9 +10,11 @@ use datafusion::common::{JoinType, exec_datafusion_err, exec_err};
 use datafusion::datasource::memory::MemorySourceConfig;
 use datafusion::datasource::source::DataSourceExec;
 use datafusion::error::Result;
+use datafusion::physical_expr::expressions::{CastExpr, Column};
 use datafusion::physical_plan::coalesce_partitions::CoalescePartitionsExec;
 use datafusion::physical_plan::joins::NestedLoopJoinExec;
 use datafusion::physical_plan::limit::GlobalLimitExec;
+use datafusion::physical_plan::projection::{ProjectionExec, ProjectionExpr};
 use datafusion::physical_plan::repartition::RepartitionExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::physical_plan::windows::{BoundedWindowAggExec, WindowAggExec};
@@ -71,12 +73,27 @@ pub(crate) fn rehearse(job: &Job) -> Result<Vec<u8>> {
 
 fn require_same(written: &Arc<dyn ExecutionPlan>, read: &Arc<dyn ExecutionPlan>) -> Result<()> {
     let [before, after] = [written, read].map(|plan| displayable(plan.as_ref()).one_line().to_string());
+    if before != after && only_relabels(read) {
+        return require_same(written, read.children()[0]);
+    }
     let (children, read_children) = (written.children(), read.children());
     if before != after || window_options(written) != window_options(read) || children.len() != read_children.len() {
         tracing::debug!(before, after, "an operator changed");
         return exec_err!("a {} does not survive being sent", written.name());
     }
     children.into_iter().zip(read_children).try_for_each(|(written, read)| require_same(written, read))
+}
+
+/// A union that is read back gets such a projection over each input whose columns differ in whether they may be NULL.
+fn only_relabels(node: &Arc<dyn ExecutionPlan>) -> bool {
+    let Some(projection) = node.downcast_ref::<ProjectionExec>() else { return false };
+    let passes_on = |(index, output): (usize, &ProjectionExpr)| {
+        let value = output.expr.downcast_ref::<CastExpr>().map_or(&output.expr, CastExpr::expr);
+        value.downcast_ref::<Column>().is_some_and(|column| column.index() == index)
+    };
+    let [taken, given] = [projection.input().schema(), node.schema()];
+    taken.fields().iter().map(|field| field.data_type()).eq(given.fields().iter().map(|field| field.data_type()))
+        && projection.expr().iter().enumerate().all(passes_on)
 }
 
 /// DataFusion leaves these out when it writes a window function, and shows them only in its `Debug` text.

@@ -3,7 +3,7 @@
 //! `FUZZ_ROUNDS` sets how many mutations each target gets.
 
 #[path = "../fuzz/src/mod.rs"]
-#[expect(dead_code, unused_imports, reason = "a test must not replace the panic hook")]
+#[allow(dead_code, unused_imports, reason = "a test must not replace the panic hook")]
 mod fuzz;
 
 use std::fs;

@@ -57,7 +57,7 @@ impl ExecutionEngine for Stages {
             return exec_err!("the job's id is not valid");
         }
         admit(&plan)?;
-        let stop = Stop { token: CancellationToken::new(), budget: Budget::independent() };
+        let stop = Stop { token: CancellationToken::new(), budget: Budget::stoppable() };
         let plan = plan.transform_up(|node| match node.downcast_ref::<TaskExec>() {
             Some(task) => Ok(Transformed::yes(Arc::new(task.clone().performed_by(self.performer.clone())))),
             // A join may give rows for minutes without waiting for any, and so without seeing a cancellation.

@@ -129,7 +129,8 @@ impl Engine {
         T: Send + 'static,
         W: Future<Output = Result<T>> + Send + 'static,
     {
-        let budget = Budget::independent();
+        // Its caller's stop must reach it at once: to drop an aborted caller takes a thread, and this may hold them all.
+        let budget = Budget::stoppable();
         let task = AbortOnDropHandle::new(self.handle.spawn(charged_async(budget.clone(), work)));
         let unfinished = StopOnDrop(Some(budget));
         async move {

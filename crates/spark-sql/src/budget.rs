@@ -20,7 +20,19 @@ const SAMPLED_EVERY: Duration = Duration::from_millis(10);
 #[derive(Clone, Debug)]
 pub struct Budget {
     account: Arc<Account>,
-    stopped: Arc<AtomicBool>,
+    stopped: Arc<Switch>,
+}
+
+#[derive(Debug, Default)]
+struct Switch {
+    thrown: AtomicBool,
+    outer: Option<Arc<Switch>>,
+}
+
+impl Switch {
+    fn is_thrown(&self) -> bool {
+        self.thrown.load(Relaxed) || self.outer.as_ref().is_some_and(|outer| outer.is_thrown())
+    }
 }
 
 #[derive(Debug)]
@@ -43,12 +55,13 @@ impl Budget {
         Self::new(Duration::MAX, String::new())
     }
 
-    /// An unlimited budget that only its own [`Self::stop`] ends.
-    pub fn independent() -> Self {
-        Self::with(Duration::MAX, String::new(), Arc::default())
+    /// An unlimited budget that stops with the one that the thread is in, but whose [`Self::stop`] leaves that going.
+    pub fn stoppable() -> Self {
+        let switch = Switch { outer: Self::current().map(|outer| outer.stopped), ..Switch::default() };
+        Self::with(Duration::MAX, String::new(), Arc::new(switch))
     }
 
-    fn with(time: Duration, complaint: String, stopped: Arc<AtomicBool>) -> Self {
+    fn with(time: Duration, complaint: String, stopped: Arc<Switch>) -> Self {
         let nanoseconds_left = nanoseconds(time).into();
         Self { account: Arc::new(Account { nanoseconds_left, overdrawn: false.into(), complaint }), stopped }
     }
@@ -69,7 +82,7 @@ impl Budget {
 
     /// Ends this budget and all that were made inside it.
     pub fn stop(&self) {
-        self.stopped.store(true, Relaxed);
+        self.stopped.thrown.store(true, Relaxed);
     }
 
     /// Charges the time of `work` to this budget, and not to one around it.
@@ -86,7 +99,7 @@ impl Budget {
 
     /// Whether work may go on.
     pub fn check(&self) -> Result<()> {
-        match (self.stopped.load(Relaxed), self.account.overdrawn.load(Relaxed)) {
+        match (self.stopped.is_thrown(), self.account.overdrawn.load(Relaxed)) {
             (true, _) => Err(SqlError::new("The work was stopped")),
             (_, true) => Err(SqlError::new(&self.account.complaint)),
             _ => Ok(()),

@@ -73,7 +73,7 @@ test("from nothing to a first anomaly, which a Reporter can then read but not to
     await button("Start the scan").click();
     await expect(page.getByRole("region", { name: "Getting started" })).toBeHidden();
     await page.getByRole("navigation", { name: "Sections" }).getByRole("link", { name: "Overview" }).click();
-    await expect(page.getByRole("row", { name: "orders.json" })).toContainText("Failing");
+    await expect(page.getByRole("row", { name: /^orders\.json/ })).toContainText("Failing");
     await expect(link(/^Failing checks 1\b/)).toBeVisible();
     await expectAccessible(page);
     await link(/^Open anomalies 1\b/).click();

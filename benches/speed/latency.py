@@ -63,10 +63,12 @@ def proxy(endpoint: str, milliseconds: int) -> Iterator[str]:
 
 def upload(file: Path, url: str, secret: str) -> None:
     signing = ["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", f"tests:{secret}"]
-    unsigned = ["-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD"]
+    headers = ["-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD"]
+    # The server would store text compressed, and spend the run unpacking a whole chunk for each range.
+    headers += ["-H", "Content-Type: binary/octet-stream"]
     # The server answers before it can store anything.
     subprocess.run(
-        ["curl", "-sSf", "--retry", "3", "--noproxy", "*", *signing, *unsigned, "-T", str(file), url], check=True
+        ["curl", "-sSf", "--retry", "3", "--noproxy", "*", *signing, *headers, "-T", str(file), url], check=True
     )
 
 

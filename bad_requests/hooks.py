@@ -3,6 +3,7 @@
 Schemathesis loads this module, and checks the answers.
 """
 
+import json
 import os
 import re
 import zlib
@@ -12,10 +13,11 @@ from typing import Any
 
 import schemathesis
 
-from bad_requests.world import ORDERS, RESULTS, SHOP, World
+from bad_requests.world import Shop, World
 from loopback import Json, Server
 
-world = World(Server(os.environ["SERVER_URL"], os.environ["SERVER_TOKEN"], Path(os.environ["SERVER_LAKE"]), 0))
+server = Server(os.environ["SERVER_URL"], os.environ["SERVER_TOKEN"], Path(os.environ["SERVER_LAKE"]), 0)
+world = World(server, Shop(**json.loads(os.environ["SERVER_SHOP"])))
 
 Case = Any  # `schemathesis.Case`, which is not installed for type checking.
 
@@ -32,13 +34,6 @@ LISTED_AT = {
     "/operations/run": "/operations",
     "/quality-check-templates": "/quality-checks",
     "/user-notifications/acknowledge": "/user-notifications",
-}
-KNOWN_IDS = {
-    "datastore": SHOP,
-    "container": ORDERS,
-    "source_container": ORDERS,
-    "enrich_datastore": RESULTS,
-    "connection": 1,
 }
 
 
@@ -63,7 +58,7 @@ def _steer_path(case: Case, collection: str, random: Random) -> None:
         # A small number is an item that the rest of the run needs, such as its own user.
         is_needed = re.fullmatch(r"\+?0*\d\d?", str(value)) and case.method != "GET"
         if key == "enrichment_id":
-            case.path_parameters[key] = random.choice([value, RESULTS])
+            case.path_parameters[key] = random.choice([value, world.shop.results])
         elif is_needed or random.random() < 0.8:
             case.path_parameters[key] = _item(case.method, collection, random)[key]
 
@@ -106,8 +101,17 @@ def _some_keys(generated: dict[str, Json], random: Random) -> dict[str, Json]:
 
 
 def _with_known_ids(values: dict[str, Json]) -> dict[str, Json]:
+    shop = world.shop
+    ids = {
+        "datastore": shop.id,
+        "container": shop.orders,
+        "source_container": shop.orders,
+        "enrich_datastore": shop.results,
+        "connection": shop.connection,
+    }
+
     def known(key: str, value: Json) -> Json:
-        found = KNOWN_IDS.get(key.removesuffix("_id"))
+        found = ids.get(key.removesuffix("_id"))
         return found if found and isinstance(value, int) else value
 
     return {key: known(key, value) for key, value in values.items()}

@@ -6,7 +6,7 @@ import signal
 import socket
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -44,8 +44,8 @@ def parent_of(pid: int) -> int:
 
 
 class Stack:
-    def __init__(self, binary: str, home: Path, state: Path) -> None:
-        self.binary, self.home, self.state = binary, home, state
+    def __init__(self, binary: str, home: Path, state: Path, flags: Sequence[str] = ()) -> None:
+        self.binary, self.home, self.state, self.flags = binary, home, state, flags
         self.lake = home / "lake"
         self.lake.mkdir()
         with socket.socket() as probe:
@@ -57,6 +57,7 @@ class Stack:
     def spawn(self, name: str) -> None:
         """`name` is `serve` or `worker`. Each runs one operation at a time, so that both get some."""
         flags = [f"--data-dir={self.state}", f"--allow-dir={self.lake}", f"--lease={LEASE_SECONDS}", "--concurrency=1"]
+        flags += self.flags
         if name == "serve":
             flags.append(f"--listen={self.address}")
         own = {key: value for key, value in os.environ.items() if not key.startswith("FIELDWARDEN_")}

@@ -3,7 +3,6 @@
 //! `FUZZ_ROUNDS` sets how many mutations each target gets.
 
 #[path = "../fuzz/src/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "a test must not replace the panic hook")]
 mod fuzz;
 
 use std::fs;

@@ -27,16 +27,6 @@ pub fn orc(data: &[u8]) {
     drop(read("orc", data));
 }
 
-/// Lets a library's panic fail just its file, as it does in a scan. One of ours is still a finding.
-pub fn spare_decoders() {
-    let report = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        if panic.location().is_none_or(|place| !place.file().contains("/registry/")) {
-            report(panic);
-        }
-    }));
-}
-
 fn read_text(extension: &str, data: &[u8]) {
     let refusal = read(extension, data).err().map(|error| error.message).unwrap_or_default();
     assert!(!refusal.contains("stopped its decoder"), "{refusal}");

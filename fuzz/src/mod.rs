@@ -4,7 +4,7 @@ mod expressions;
 mod files;
 
 pub use self::expressions::{date_pattern, pattern, sql};
-pub use self::files::{avro, csv, json, orc, parquet, spare_decoders};
+pub use self::files::{avro, csv, json, orc, parquet};
 
 /// A checks file or a data contract.
 pub fn checks_file(text: &str) {

@@ -2,8 +2,9 @@
 
 #[path = "../../crates/sources/tests/files/allocations.rs"]
 mod allocations;
+mod decoders;
 
-libfuzzer_sys::fuzz_target!(init: fuzz::spare_decoders(), |data: &[u8]| {
+libfuzzer_sys::fuzz_target!(init: decoders::spare_panics(), |data: &[u8]| {
     fuzz::orc(data);
     assert_eq!(allocations::take_vast(), None);
 });

@@ -82,6 +82,7 @@ impl Store {
                 let settings = "SELECT set_config('jit', 'off', false), set_config('random_page_cost', '1.1', false),
                     set_config('max_parallel_workers_per_gather', '0', false)";
                 sqlx::query(settings).execute(&mut *db).await?;
+                presence::close_if_silent(db).await?;
                 presence::enter(db).await?;
                 keys::confirm(db, &key).await
             })

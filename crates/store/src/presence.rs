@@ -10,6 +10,15 @@ pub(crate) fn application_name() -> String {
     format!("fieldwarden {:08x}", rand::random::<u32>())
 }
 
+/// Has Postgres close the session after 30 seconds with no answer from this machine.
+///
+/// By default it would wait two hours, and the sessions of lost machines would use up its connections.
+pub(crate) async fn close_if_silent(db: &mut Db) -> sqlx::Result<()> {
+    let settings = "SELECT set_config('tcp_keepalives_idle', '10s', false), set_config('tcp_keepalives_count', '2', false),
+        set_config('tcp_keepalives_interval', '10s', false), set_config('tcp_user_timeout', '30s', false)";
+    sqlx::query(settings).execute(db).await.map(drop)
+}
+
 /// Marks the database as in use until the connection closes.
 pub(crate) async fn enter(db: &mut Db) -> sqlx::Result<()> {
     sqlx::query(sqlx::AssertSqlSafe(format!("SELECT pg_advisory_lock_shared({IN_USE})"))).execute(db).await.map(drop)

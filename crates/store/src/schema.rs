@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use sqlx::ConnectOptions;
 use sqlx::migrate::{MigrateError, Migrator};
 
-use crate::{Db, Error, PgConnectOptions, Result};
+use crate::{Db, Error, PgConnectOptions, Result, presence};
 
 pub(crate) static MIGRATIONS: Migrator = sqlx::migrate!();
 
@@ -21,7 +21,7 @@ pub async fn connect(options: &PgConnectOptions) -> Result<Db> {
     loop {
         let attempt = tokio::time::timeout(PATIENCE, options.connect()).await;
         let error = match attempt.unwrap_or_else(|_| Err(sqlx::Error::Io(ErrorKind::TimedOut.into()))) {
-            Ok(db) => return Ok(db),
+            Ok(mut db) => return Ok(presence::close_if_silent(&mut db).await.map(|()| db)?),
             Err(error) => error,
         };
         let is_starting = match &error {

@@ -99,6 +99,9 @@ impl Dialect for Postgres {
         let find = format!("{} AND c.relname = {}", self.in_schema(), literal(table.as_bytes()));
         let sql = format!("SELECT c.relkind IN ('r', 'p', 'v') AND has_table_privilege(c.oid, 'SELECT') FROM {find}");
         let [lockable] = session.texts(sql).await?.pop().ok_or_else(no_such_table)?;
+        // If this machine is lost, the lock and the snapshot would stay for two hours. A look-alike may refuse these.
+        let probes = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 2";
+        let _ = session.run(probes).await;
         session.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL bytea_output = 'hex'").await?;
         // Before the snapshot: to an older one, a table that was truncated and filled again looks empty.
         if lockable == "t" {

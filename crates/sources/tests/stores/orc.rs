@@ -43,3 +43,14 @@ async fn a_cut_file_and_a_type_that_contains_itself_are_refused() {
     fs::write(&path, [&whole[..=at], &[0], &whole[at + 2..]].concat()).unwrap();
     assert_fails(open(&path).await, "the types do not form a tree");
 }
+
+#[tokio::test]
+async fn a_decimal_whose_scale_overflows_fails_its_file() {
+    let (dir, mut bytes) = (tempfile::tempdir().unwrap(), fs::read(data("nested-uncompressed.orc")).unwrap());
+    let path = dir.path().join("a.orc");
+    // The run of scales of `total` becomes one of 50, in zigzag form.
+    let at = bytes.windows(3).position(|bytes| bytes == [0x46, 1, 0x44]).unwrap();
+    bytes[at..at + 3].copy_from_slice(&[0, 100, 0]);
+    fs::write(&path, bytes).unwrap();
+    assert_fails(read(&*open(&path).await.unwrap(), &["total"]).await, "with overflow");
+}

@@ -119,6 +119,13 @@ async fn a_view_cannot_write_and_only_needed_columns_are_asked_for() {
 
 #[tokio::test]
 #[ignore = "needs .ci/services"]
+async fn the_server_probes_a_reader_that_has_gone_silent() {
+    let (_, keys) = schema("CREATE VIEW idle AS SELECT current_setting('tcp_keepalives_idle')").await;
+    assert_eq!(rows(&*table(&connect(keys).await, "idle").await).await, ["10"]);
+}
+
+#[tokio::test]
+#[ignore = "needs .ci/services"]
 async fn a_user_sees_what_they_were_granted() {
     let (mut writer, keys) =
         schema("CREATE TABLE closed (a int); CREATE TABLE part AS SELECT 1 AS open, 2 AS hidden").await;

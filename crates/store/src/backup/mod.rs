@@ -68,4 +68,5 @@ async fn tables(db: &mut Db, with_caches: bool) -> Result<Vec<Table>> {
 }
 
 /// Limits that an operator has set for ordinary statements would cut a large table short.
-const NO_TIME_LIMITS: &str = "SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0";
+const NO_TIME_LIMITS: &str = "SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;
+    SET LOCAL tcp_user_timeout = 0";

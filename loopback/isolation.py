@@ -1,4 +1,4 @@
-"""Generated connections and webhooks name any host at all, so the run has a network with nothing in it but itself."""
+"""Gives a run a network with nothing in it but itself."""
 
 import fcntl
 import os
@@ -6,7 +6,7 @@ import socket
 import struct
 import sys
 
-_MARK = "BAD_REQUESTS_ISOLATED"
+_MARK = "LOOPBACK_ISOLATED"
 _SET_INTERFACE_FLAGS, _UP = 0x8914, 0x1
 
 

@@ -6,16 +6,20 @@ It needs Linux, and the packages in bad_requests/requirements.txt.
 """
 
 import argparse
+import json
+import math
 import os
 import subprocess
 import sys
 import time
+from dataclasses import asdict
 from pathlib import Path
 
-from bad_requests import world
-from bad_requests.isolation import isolate
+from bad_requests.world import Shop, build_shop
 from loopback import Server, serving
+from loopback.isolation import isolate
 
+HERE = Path(__file__).resolve().parent
 CHECKS = [
     "not_a_server_error",
     "status_code_conformance",
@@ -25,29 +29,33 @@ CHECKS = [
 ]
 SHORT = ["--phases=fuzzing", "--max-examples=10"]
 LONG = ["--phases=coverage,fuzzing", "--max-examples=100"]
-QUEUE_SECONDS = 600
+OPERATION_SECONDS = 300
 
 
-def schemathesis(server: Server, arguments: list[str]) -> bool:
-    command = [str(Path(sys.executable).with_name("st")), "run", f"{server.url}/openapi.json", *arguments]
+def schemathesis(server: Server, shop: Shop, arguments: list[str]) -> bool:
+    command = [str(Path(sys.executable).with_name("st")), f"--config-file={HERE / 'schemathesis.toml'}"]
+    command += ["run", f"{server.url}/openapi.json", *arguments]
     command += [f"--header=Authorization: Bearer {server.token}", f"--checks={','.join(CHECKS)}", "--max-redirects=0"]
     command += ["--no-shrink", "--continue-on-failure", "--generation-database=none", "--request-timeout=120"]
     command += ["--suppress-health-check=all", "--warnings=off"]
     variables = {
-        "PYTHONPATH": str(Path(__file__).resolve().parent.parent),
+        "PYTHONPATH": str(HERE.parent),
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONHASHSEED": "0",
         "SCHEMATHESIS_HOOKS": "bad_requests.hooks",
         "SERVER_URL": server.url,
         "SERVER_TOKEN": server.token,
         "SERVER_LAKE": str(server.lake),
+        "SERVER_SHOP": json.dumps(asdict(shop)),
     }
     return subprocess.run(command, env=os.environ | variables, cwd=server.lake.parent).returncode == 0
 
 
 def wait_for_queue(server: Server) -> None:
-    deadline = time.monotonic() + QUEUE_SECONDS
+    deadline, fewest = 0.0, math.inf
     while (waiting := server.call("GET", "/operations", finished=False))["total"]:
+        if waiting["total"] < fewest:
+            deadline, fewest = time.monotonic() + OPERATION_SECONDS, waiting["total"]
         if time.monotonic() > deadline:
             raise SystemExit(f"An operation does not end: {waiting['items'][0]}")
         time.sleep(0.5)
@@ -59,14 +67,14 @@ def main() -> None:
     parser.add_argument("--long", action="store_true", help="ten times the examples, and every boundary of each value")
     parser.add_argument("--seed", type=int, default=1)
     options, more = parser.parse_known_args()
-    isolate()
+    isolate()  # Generated connections and webhooks name any host at all.
     arguments = [*(LONG if options.long else SHORT), f"--seed={options.seed}", *more]
     with serving(options.binary) as server:
-        world.build(server)
+        shop = build_shop(server)
         # Reads come last, so that they meet all that the writes and their operations have stored.
-        passed = schemathesis(server, [*arguments, "--exclude-method=GET"])
+        passed = schemathesis(server, shop, [*arguments, "--exclude-method=GET"])
         wait_for_queue(server)
-        passed &= schemathesis(server, [*arguments, "--include-method=GET"])
+        passed &= schemathesis(server, shop, [*arguments, "--include-method=GET"])
         log = (server.lake.parent / "server.log").read_text(errors="replace").splitlines()
     faults = [line for line in log if "panicked" in line or " ERROR " in line]
     print(*faults, sep="\n")

@@ -14,7 +14,8 @@ pub(crate) fn application_name() -> String {
 ///
 /// By default it would wait two hours, and the sessions of lost machines would use up its connections.
 pub(crate) async fn close_if_silent(db: &mut Db) -> sqlx::Result<()> {
-    let settings = "SELECT set_config('tcp_keepalives_idle', '10s', false), set_config('tcp_keepalives_count', '2', false),
+    let settings =
+        "SELECT set_config('tcp_keepalives_idle', '10s', false), set_config('tcp_keepalives_count', '2', false),
         set_config('tcp_keepalives_interval', '10s', false), set_config('tcp_user_timeout', '30s', false)";
     sqlx::query(settings).execute(db).await.map(drop)
 }

@@ -15,10 +15,11 @@ use datafusion::common::{exec_datafusion_err, exec_err};
 use datafusion::error::Result;
 use datafusion::execution::TaskContext;
 use datafusion::physical_plan::coop::CooperativeExec;
+use datafusion::physical_plan::joins::NestedLoopJoinExec;
 use datafusion::physical_plan::metrics::MetricsSet;
 use datafusion::physical_plan::{ExecutionPlan, replace_children_if_necessary};
 use datafusion::prelude::SessionConfig;
-use engine::{Engine, Failure, Performer, TaskExec};
+use engine::{Engine, Failure, Performer, TaskExec, metered};
 use futures::{StreamExt, TryStreamExt, stream};
 use spark_sql::budget::Budget;
 use tokio_util::sync::CancellationToken;
@@ -60,8 +61,7 @@ impl ExecutionEngine for Stages {
         let stop = Stop { token: CancellationToken::new(), budget: Budget::stoppable() };
         let plan = plan.transform_up(|node| match node.downcast_ref::<TaskExec>() {
             Some(task) => Ok(Transformed::yes(Arc::new(task.clone().performed_by(self.performer.clone())))),
-            // A join may give rows for minutes without waiting for any, and so without seeing a cancellation.
-            None if node.children().len() == 2 => Ok(Transformed::yes(Arc::new(CooperativeExec::new(node)))),
+            None if node.children().len() == 2 => Ok(Transformed::yes(guarded_join(node, &stop.budget)?)),
             None => Ok(Transformed::no(node)),
         });
         let writer = plan?.data;
@@ -78,6 +78,16 @@ impl ExecutionEngine for Stages {
         )?;
         Ok(Arc::new(Task { engine: self.engine.clone(), inner, job, stage, stop }))
     }
+}
+
+fn guarded_join(join: Arc<dyn ExecutionPlan>, budget: &Budget) -> Result<Arc<dyn ExecutionPlan>> {
+    let mut sides: Vec<_> = join.children().into_iter().cloned().collect();
+    // It would take its left side's lack of memory for its own.
+    if join.downcast_ref::<NestedLoopJoinExec>().is_some() {
+        sides[0] = metered(sides[0].clone(), budget.clone());
+    }
+    // A join may give rows for minutes without waiting for any, and so without seeing a cancellation.
+    Ok(Arc::new(CooperativeExec::new(replace_children_if_necessary(join, sides)?)))
 }
 
 /// The token ends a task where it waits, and the budget in the middle of an expression.

@@ -2,10 +2,25 @@
 
 use std::fmt;
 
-use datafusion::error::Result;
+use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::memory_pool::{
     FairSpillPool, GreedyMemoryPool, MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation,
 };
+
+use crate::Error;
+
+/// What a join with no equality calls its claim for the left side.
+const NESTED_LOOP: &str = "NestedLoopJoinLoad";
+
+/// Makes a lack of memory an error that no operator recovers from.
+///
+/// A join with no equality would otherwise start over and spill, and DataFusion 55 then doubles or loses unmatched rows.
+pub(crate) fn without_recovery(error: DataFusionError) -> DataFusionError {
+    match error.find_root() {
+        DataFusionError::ResourcesExhausted(_) => Error::from(error).into(),
+        _ => error,
+    }
+}
 
 /// Two pools: one for operators that can spill, and one for those that cannot.
 ///
@@ -55,7 +70,8 @@ impl MemoryPool for SplitPool {
     }
 
     fn try_grow(&self, reservation: &MemoryReservation, additional: usize) -> Result<()> {
-        self.of(reservation.consumer()).try_grow(reservation, additional)
+        let grown = self.of(reservation.consumer()).try_grow(reservation, additional);
+        if reservation.consumer().name().starts_with(NESTED_LOOP) { grown.map_err(without_recovery) } else { grown }
     }
 
     fn reserved(&self) -> usize {

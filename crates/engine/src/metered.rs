@@ -18,6 +18,7 @@ use sources::Batch;
 use spark_sql::budget::Budget;
 use tokio::task::coop;
 
+use crate::memory::without_recovery;
 use crate::pass::Reading;
 use crate::{Engine, Error, Result};
 
@@ -42,11 +43,14 @@ impl Engine {
         let (session, budget) = (self.session(), Budget::current().unwrap_or_else(Budget::unlimited));
         let plan = session.state().create_physical_plan(&plan).await?;
         // Any operator may end up in a task of its own, and a join may run for ever between two batches of its input.
-        let metered = plan.transform_up(|input| {
-            Ok(Transformed::yes(Arc::new(MeteredExec { input, budget: budget.clone() }) as Arc<dyn ExecutionPlan>))
-        })?;
-        Ok(execute_stream(metered.data, session.task_ctx())?)
+        let plan = plan.transform_up(|input| Ok(Transformed::yes(metered(input, budget.clone()))))?;
+        Ok(execute_stream(plan.data, session.task_ctx())?)
     }
+}
+
+/// Charges an operator to `budget`, and keeps those above it from recovering if it runs out of memory.
+pub fn metered(input: Arc<dyn ExecutionPlan>, budget: Budget) -> Arc<dyn ExecutionPlan> {
+    Arc::new(MeteredExec { input, budget })
 }
 
 /// The time that reading a batch adds to a budget.
@@ -139,7 +143,7 @@ impl ExecutionPlan for MeteredExec {
             {
                 turn.made_progress();
             }
-            batch
+            batch.map_err(without_recovery)
         };
         Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), stream::poll_fn(next))))
     }

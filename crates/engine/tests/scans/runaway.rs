@@ -183,3 +183,30 @@ async fn an_expression_that_explodes_before_it_meets_a_row_is_refused() {
     let listed = (1..15_000).map(|id| id.to_string()).collect::<Vec<_>>().join(",");
     assert_eq!(lake.failing(expression(&format!("id IN ({listed})"))).await.len(), 1);
 }
+
+#[tokio::test]
+async fn a_join_with_no_equality_is_right_or_names_the_memory_limit() {
+    let lake = Lake::empty();
+    lake.write_text("target/part-0.csv", &(0..200_000).fold("v\n".to_owned(), |text, v| format!("{text}{v}\n")));
+    lake.write_text("reference/part-0.csv", "lo,hi\n0,10\n20,30\n");
+    let lake = lake.profiled().await;
+    let range = "a.v BETWEEN b.lo AND b.hi";
+    let checks = [
+        format!("(SELECT count(*) FROM target a LEFT JOIN reference b ON {range} WHERE b.lo IS NULL) = 199978"),
+        format!("(SELECT count(*) FROM (SELECT v FROM target GROUP BY v) a JOIN reference b ON {range}) = 22"),
+        "EXISTS (SELECT 1 FROM reference b WHERE _row.v BETWEEN b.lo AND b.hi) = (v < 31 AND (v < 11 OR v > 19))"
+            .into(),
+    ];
+    let checks = checks.map(|text| expression(&text));
+    let mut refused = Vec::new();
+    for mebibytes in [2, 4, 256] {
+        let settings = EngineSettings { memory_limit: Some(mebibytes << 20), ..EngineSettings::default() };
+        let outcomes = scan(&Engine::new(settings).unwrap(), &lake, &checks).await.outcomes;
+        for outcome in &outcomes {
+            let is_refused = outcome.error.as_ref().map(|error| error.contains("raise --memory-limit"));
+            assert!(is_refused.unwrap_or(outcome.failed == 0), "{mebibytes} MiB: {outcome:?}");
+        }
+        refused.push(outcomes.iter().filter(|outcome| outcome.error.is_some()).count());
+    }
+    assert!(refused[0] > 0 && refused[2] == 0, "{refused:?}");
+}

@@ -19,8 +19,45 @@ fn a_container_that_is_gone_is_kept_until_pruned() {
     fs::rename(datastore.folder.join("a.parquet"), datastore.folder.join("b.parquet")).unwrap();
     assert!(said(&datastore.run("sync", json!({}))).starts_with("a.parquet is gone"));
     assert_eq!(statuses(&datastore), ["a.parquet Inaccessible", "b.parquet Available"]);
-    assert_eq!(said(&datastore.run("sync", json!({"prune": true}))), "");
+    let told = said(&datastore.run("sync", json!({"prune": true}))).to_owned();
+    assert!(told.starts_with("a.parquet is gone") && told.contains("It was deleted"), "{told}");
     assert_eq!(statuses(&datastore), ["b.parquet Available"]);
+}
+
+#[test]
+fn a_folder_that_has_lost_all_its_containers_at_once_prunes_nothing() {
+    let (datastore, _) = Datastore::with_rows(server(), "a.parquet", json!([{"n": 1}]));
+    datastore.write("b.csv", "n\n1\n");
+    datastore.run("sync", json!({}));
+    ["a.parquet", "b.csv"].iter().for_each(|name| fs::remove_file(datastore.folder.join(name)).unwrap());
+    assert!(said(&datastore.run("sync", json!({"prune": true}))).contains("`prune` deletes nothing"));
+    assert_eq!(statuses(&datastore), ["a.parquet Inaccessible", "b.csv Inaccessible"]);
+}
+
+#[test]
+fn a_scan_names_the_files_that_are_empty_or_in_another_format() {
+    let datastore = Datastore::new(server());
+    datastore.write_rows("t/day=1/part-0.parquet", json!([{"n": 1}]));
+    datastore.catalogue();
+    datastore.add_check(datastore.container("t"), json!({"rule": "positive", "fields": ["n"]}));
+    datastore.write("t/manifest.json", "{}");
+    datastore.write("t/day=1/part-1.parquet", "");
+    datastore.write("t/day=1/part-2.csv", "n\n-1\n");
+    let scan = datastore.scan();
+    let told = said(&scan);
+    assert!(told.contains("part-1.parquet: skipped: it is empty") && !told.contains("manifest"), "{told}");
+    assert!(scan["verdict"] == "passed" && told.contains("part-2.csv: skipped: it is in another format"), "{told}");
+
+    datastore.write("t/day=2/p.csv", "n\n-1\n");
+    let scan = datastore.scan();
+    assert!(scan["verdict"] == "incomplete" && said(&scan).contains("t/day=2/p.csv"), "{scan}");
+
+    let glob = json!({"datastore_id": datastore.id, "name": "own", "glob": "t/day=2/*"});
+    let own = crate::harness::id(&server().post("/containers", glob));
+    datastore.run("profile", json!({"ai_effort": "off", "container_ids": [own]}));
+    datastore.add_check(own, json!({"rule": "notNull", "fields": ["n"]}));
+    datastore.write("t/day=2/q.json", r#"{"n": null}"#);
+    assert_eq!(datastore.run("scan", json!({"container_ids": [own]}))["verdict"], "incomplete");
 }
 
 #[test]

@@ -103,6 +103,22 @@ fn a_delete_that_meets_a_scan_as_it_stores_waits_for_it_and_leaves_nothing() {
 }
 
 #[test]
+fn a_scan_says_that_its_container_was_deleted() {
+    let server = Server::start();
+    let (datastore, container) = two_bad_rows(&server);
+    let held = server.hold("LOCK scanned_files");
+    let scan = datastore.start("scan", json!({}));
+    server.wait_until_stalled(1);
+    std::thread::scope(|scope| {
+        scope.spawn(|| server.delete(&format!("/containers/{container}")));
+        server.wait_until_stalled(2);
+        drop(held);
+    });
+    let scan = server.wait(scan);
+    assert!(scan["message"].as_str().is_some_and(|said| said.contains("was deleted meanwhile")), "{scan}");
+}
+
+#[test]
 fn deleting_a_datastore_stops_its_scan_and_frees_the_worker() {
     let server = Server::start_with("state", &["--concurrency", "1"]);
     let ((gone, _), (other, _)) = (two_bad_rows(&server), two_bad_rows(&server));

@@ -142,10 +142,9 @@ async fn file_table(root: &Root, def: &ContainerDef, options: &TableOptions) -> 
         _ => None,
     };
     let format = def.format.ok_or_else(|| Error::new(format!("{} is not a container of files", def.name)))?;
-    let files = discovery::files_of(root, &def.selector, def.format).await?;
+    let listing = discovery::files_of(root, &def.selector, def.format).await?;
     let (overrides, detected) = (def.overrides.clone(), def.detected.clone());
-    let unlisted = discovery::unlisted(root, &def.selector);
-    let set = FileSet { files, unlisted, format, sheet, hive_keys: true, overrides, detected };
+    let set = FileSet { listing, format, sheet, hive_keys: true, overrides, detected };
     Ok(Arc::new(FileTable::open(root, set, options).await?))
 }
 

@@ -178,7 +178,7 @@ impl Operation {
     /// None if it has been deleted since the operation started.
     pub async fn container(&self, id: i64) -> Result<Option<StoredContainer>, Halt> {
         match containers::load(&mut *self.runner.store.acquire().await?, id).await {
-            Err(store::Error::NotFound(_)) => Ok(None),
+            Err(store::Error::NotFound(_)) => Ok(self.deleted(id)),
             other => Ok(Some(other?)),
         }
     }
@@ -186,7 +186,12 @@ impl Operation {
     /// The transaction for a container's results. None if the container has been deleted meanwhile.
     pub async fn begin_container(&self, id: i64) -> Result<Option<Transaction>, Halt> {
         let mut transaction = self.lease.begin(&[id]).await?;
-        Ok(catalogue::exists(&mut transaction, id).await?.then_some(transaction))
+        Ok(if catalogue::exists(&mut transaction, id).await? { Some(transaction) } else { self.deleted(id) })
+    }
+
+    fn deleted<T>(&self, container_id: i64) -> Option<T> {
+        self.note(format!("Container {container_id} was deleted meanwhile, and has no result"));
+        None
     }
 
     /// Makes a container's results visible, all at once.

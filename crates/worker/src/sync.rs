@@ -51,10 +51,15 @@ pub(crate) async fn run(operation: &Operation, job: &SyncJob) -> Result<(), Halt
     }
 
     let names: HashSet<_> = discovery.containers.iter().map(|def| &def.name).collect();
-    for container in &known {
-        if !container.is_deleted && !names.contains(&container.def.name) && is_included(&container.def, job) {
-            retire(operation, &source, container, job.prune).await?;
-        }
+    let is_missing = |one: &&Known| !one.is_deleted && !names.contains(&one.def.name) && is_included(&one.def, job);
+    let missing: Vec<_> = known.iter().filter(is_missing).collect();
+    // A disk that is not mounted looks like an empty folder.
+    let is_suspect = names.is_empty() && missing.len() > 1;
+    if is_suspect {
+        operation.note("The datastore seems to have lost all its data at once, so `prune` deletes nothing");
+    }
+    for container in missing {
+        retire(operation, &source, container, job.prune && !is_suspect).await?;
     }
     Ok(())
 }
@@ -184,11 +189,14 @@ async fn retire(operation: &Operation, source: &Source, container: &Known, prune
         return Ok(());
     };
     let mut transaction = operation.lease.begin(&[container.id]).await?;
-    if prune {
+    let outlook = if prune {
         catalogue::prune(&mut transaction, &[container.id]).await?;
+        "It was deleted, with its checks and anomalies"
     } else {
         catalogue::record(&mut transaction, container.id, Sighting::default()).await?;
-        operation.note(format!("{} is gone ({cause}). A sync with `prune` deletes it", container.def.name));
-    }
-    Ok(operation.lease.commit(transaction).await??)
+        "It is kept until it is deleted or pruned"
+    };
+    operation.lease.commit(transaction).await??;
+    operation.note(format!("{} is gone ({cause}). {outlook}", container.def.name));
+    Ok(())
 }

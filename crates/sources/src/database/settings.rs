@@ -37,7 +37,14 @@ pub(super) enum Tls {
 }
 
 pub(crate) fn validate_connection(spec: &ConnectionSpec, secrets: &Secrets, access: &Access) -> Result<(), Invalid> {
-    if spec.kind == "sqlite" { sqlite_base(spec, access).map(drop) } else { Server::parse(spec, secrets).map(drop) }
+    if spec.kind == "sqlite" {
+        return sqlite_base(spec, access).map(drop);
+    }
+    // It would not be used, and a password in it would be stored and shown as it is.
+    if text(&spec.uri).is_some() {
+        return Err(Invalid::new(&["uri"], "give host, port, username and password in its place"));
+    }
+    Server::parse(spec, secrets).map(drop)
 }
 
 pub(crate) fn validate_location(location: &DatastoreLocation, access: &Access) -> Result<(), Invalid> {

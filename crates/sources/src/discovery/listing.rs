@@ -9,7 +9,7 @@ use object_store::{ObjectMeta, ObjectStoreExt};
 
 use super::names::{self, Kind};
 use crate::stores::{Root, explain, object_path};
-use crate::{Error, Result};
+use crate::{Error, FileWarning, Result};
 
 /// Everything below a folder, in the order of the paths.
 pub(super) async fn list(root: &Root, folder: &str) -> Result<Vec<ObjectMeta>> {
@@ -29,13 +29,12 @@ pub(super) fn delta_folders(files: &[ObjectMeta]) -> HashSet<String> {
     files.iter().filter_map(table).collect()
 }
 
-/// Leaves out what is hidden, empty, plainly not data, or part of a Delta table.
+/// Leaves out what is hidden, plainly not data, or part of a Delta table.
 pub(super) fn keep_data(files: &mut Vec<ObjectMeta>, delta: &HashSet<String>) {
     files.retain(|file| {
         let path = file.location.as_ref();
         let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]).chain([""]);
-        file.size > 0
-            && !names::is_hidden(path)
+        !names::is_hidden(path)
             && names::kind(path) != Kind::NotData
             && (delta.is_empty() || !folders.any(|folder| delta.contains(folder)))
     });
@@ -60,12 +59,23 @@ fn glob_folder(glob: &str) -> &str {
     names::split(&glob[..glob.find(['*', '?', '[', '{', '\\']).unwrap_or(glob.len())]).0
 }
 
-/// A container's files in read order. With a format, those whose names state another are left out.
-pub(crate) async fn files_of(root: &Root, selector: &Selector, format: Option<FileFormat>) -> Result<Vec<ObjectMeta>> {
+/// What lies where a container's files are.
+#[derive(Default)]
+pub(crate) struct Listing {
+    /// In read order.
+    pub files: Vec<ObjectMeta>,
+    /// What belongs to the container, and cannot be read as part of it.
+    pub unreadable: Vec<Unreadable>,
+    /// What is passed over, though it might have been meant as part of it.
+    pub skipped: Vec<FileWarning>,
+}
+
+/// With a format, the files whose names state another are set aside.
+pub(crate) async fn files_of(root: &Root, selector: &Selector, format: Option<FileFormat>) -> Result<Listing> {
     let folder = match selector {
         Selector::File { path } | Selector::Sheet { path, .. } => {
             let cause = match root.store.head(&object_path(path)?).await {
-                Ok(file) if file.size > 0 => return Ok(vec![file]),
+                Ok(file) if file.size > 0 => return Ok(Listing { files: vec![file], ..Listing::default() }),
                 Ok(_) => "it is empty".to_owned(),
                 Err(error) => explain(&error),
             };
@@ -80,13 +90,11 @@ pub(crate) async fn files_of(root: &Root, selector: &Selector, format: Option<Fi
     let mut files = list(root, folder).await?;
     let delta = delta_folders(&files);
     keep_data(&mut files, &delta);
-    let is_other_format = |kind| matches!((kind, format), (Kind::Data(own), Some(wanted)) if own != wanted);
     match selector {
         Selector::Folder { .. } => {
             let is_partition = |path: &str| names::is_partitioned(path) && names::home(path) == folder;
-            let has_partitions = files.iter().any(|file| is_partition(file.location.as_ref()));
+            let has_partitions = files.iter().any(|file| file.size > 0 && is_partition(file.location.as_ref()));
             files.retain(|file| is_in_folder(file.location.as_ref(), folder, has_partitions));
-            files.retain(|file| !is_other_format(names::kind(file.location.as_ref())));
         }
         Selector::Pattern { pattern, except, .. } => {
             let (key, except): (_, HashSet<&str>) =
@@ -102,19 +110,46 @@ pub(crate) async fn files_of(root: &Root, selector: &Selector, format: Option<Fi
         Selector::Glob { glob } => {
             let matcher = glob_matcher(glob)?;
             files.retain(|file| matcher.is_match(file.location.as_ref()));
-            files.retain(|file| !is_other_format(names::kind(file.location.as_ref())));
         }
         _ => {}
     }
-    if files.is_empty() {
+    let mut listing = sort_out(files, selector, format);
+    if listing.files.is_empty() {
         let place = Some(selector.relative_path()).filter(|path| !path.is_empty());
         return Err(Error::new(format!("no data file was found at {}", place.as_deref().unwrap_or("the root"))));
     }
-    Ok(files)
+    listing.unreadable.extend(unlisted(root, selector));
+    Ok(listing)
+}
+
+/// Sets aside the files that are empty or in another format. A writer may have failed, or changed its format.
+fn sort_out(files: Vec<ObjectMeta>, selector: &Selector, format: Option<FileFormat>) -> Listing {
+    let is_other = |path: &str| matches!((names::kind(path), format), (Kind::Data(own), Some(ours)) if own != ours);
+    let (files, rest): (Vec<_>, Vec<_>) =
+        files.into_iter().partition(|file| file.size > 0 && !is_other(file.location.as_ref()));
+    let folders: HashSet<_> = files.iter().map(|file| names::split(file.location.as_ref()).0).collect();
+    let (mut unreadable, mut skipped) = (Vec::new(), Vec::new());
+    for file in rest {
+        let path = file.location.to_string();
+        let (folder, name) = names::split(&path);
+        let is_partition_of_its_own = names::is_partitioned(&path) && !folders.contains(folder);
+        if file.size == 0 {
+            // One with no extension may be an object store's mark for a folder.
+            if matches!(names::kind(&path), Kind::Data(_)) {
+                skipped.push(FileWarning { path, text: "skipped: it is empty".into() });
+            }
+        } else if is_partition_of_its_own || matches!(selector, Selector::Glob { .. }) {
+            let cause = "it is in another format than the container; convert it, or use a glob for each format".into();
+            unreadable.push(Unreadable { path, cause });
+        } else if names::is_partitioned(&path) || names::is_engine_output(name) {
+            skipped.push(FileWarning { path, text: "skipped: it is in another format than the container".into() });
+        }
+    }
+    Listing { files, unreadable, skipped }
 }
 
 /// The broken links and closed folders that the last listing met where this container's files would be.
-pub(crate) fn unlisted(root: &Root, selector: &Selector) -> Vec<Unreadable> {
+fn unlisted(root: &Root, selector: &Selector) -> Vec<Unreadable> {
     let belongs = |path: &str| {
         // It may be a folder, so a file inside it is tried too.
         let inside = format!("{path}/part-0");

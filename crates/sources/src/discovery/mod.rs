@@ -12,7 +12,7 @@ use futures::StreamExt;
 use model::{ContainerDef, FileFormat, Selector};
 use percent_encoding::percent_decode_str;
 
-pub(crate) use self::listing::{files_of, unlisted};
+pub(crate) use self::listing::{Listing, files_of};
 use self::names::Kind;
 use self::naming::Found;
 use self::patterns::{Group, path};
@@ -28,6 +28,7 @@ pub(crate) async fn discover(root: &Root, known: &[ContainerDef]) -> Result<Disc
     }
     let delta = listing::delta_folders(&listed);
     listing::keep_data(&mut listed, &delta);
+    listed.retain(|file| file.size > 0);
     let is_matched = |def: &&ContainerDef| match &def.selector {
         Selector::Glob { glob } => listing::glob_matcher(glob)
             .is_ok_and(|glob| listed.iter().any(|file| glob.is_match(file.location.as_ref()))),
@@ -72,7 +73,7 @@ pub(crate) async fn define_file(root: &Root, path: &str) -> Result<Vec<Container
 
 /// The first file that a selector names, and the one format of them all.
 async fn recognise(root: &Root, selector: &Selector) -> Result<(Pinned, FileFormat)> {
-    let files = files_of(root, selector, None).await?;
+    let files = files_of(root, selector, None).await?.files;
     let files = files.into_iter().map(|file| Pinned::new(root.store.clone(), file)).collect();
     let warnings = Warnings::default();
     let files = with_formats(files, &warnings).await;

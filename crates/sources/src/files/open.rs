@@ -13,6 +13,7 @@ use super::pool::{OpenFiles, SPLIT_FILES};
 use super::schema::SchemaBuilder;
 use super::table::{FileTable, Shared};
 use super::{Context, Warnings, hive, in_parallel, threads};
+use crate::discovery::Listing;
 use crate::limits::{MAX_COLUMNS, too_many_columns};
 use crate::merge::keep_profiled;
 use crate::settings::Settings;
@@ -22,11 +23,9 @@ use crate::{Error, NewerThan, Result, TableOptions};
 
 const HAS_HEADER: &str = "has_header";
 
-/// The files of a container, in read order, and how to read them.
+/// The files of a container, and how to read them.
 pub(crate) struct FileSet {
-    pub files: Vec<ObjectMeta>,
-    /// What belongs to the container but could not be listed.
-    pub unlisted: Vec<Unreadable>,
+    pub listing: Listing,
     pub format: FileFormat,
     pub sheet: Option<String>,
     pub hive_keys: bool,
@@ -42,13 +41,8 @@ impl FileTable {
         format: FileFormat,
         options: &TableOptions,
     ) -> Result<Self> {
-        let (unlisted, overrides, detected) = Default::default();
-        Self::open(
-            root,
-            FileSet { files, unlisted, format, sheet: None, hive_keys: false, overrides, detected },
-            options,
-        )
-        .await
+        let (listing, (overrides, detected)) = (Listing { files, ..Listing::default() }, Default::default());
+        Self::open(root, FileSet { listing, format, sheet: None, hive_keys: false, overrides, detected }, options).await
     }
 
     pub async fn open(root: &Root, set: FileSet, options: &TableOptions) -> Result<Self> {
@@ -67,7 +61,9 @@ impl FileTable {
             && (set.format == FileFormat::Json || (set.format == FileFormat::Csv && earlier.is_some()));
 
         let is_new = |modified| !matches!(options.newer_than, Some(NewerThan::Time(time)) if modified <= time);
-        let mut files: Vec<_> = set.files.into_iter().map(|file| Pinned::new(root.store.clone(), file)).collect();
+        set.listing.skipped.into_iter().for_each(|file| context.warnings.about(&file.path).add(file.text));
+        let mut files: Vec<_> =
+            set.listing.files.into_iter().map(|file| Pinned::new(root.store.clone(), file)).collect();
         let recipe = serde_json::json!([root.locate(""), set.format, set.sheet, set.overrides]).to_string();
         if let Some(outlines) = &options.outlines {
             outlines.align(&recipe, files.iter().map(|file| (file.meta.location.to_string(), file.version())));
@@ -82,7 +78,7 @@ impl FileTable {
         }
 
         let Opened { mut files, mut partitions, mut unreadable, builder, mut detected } = opened;
-        unreadable.extend(set.unlisted);
+        unreadable.extend(set.listing.unreadable);
         let (mut schema, found) = builder.finish(&settings, profiled, &context.warnings);
         let keys = hive::columns(&partitions);
         let partition_keys = keys.iter().map(|key| key.name.clone()).collect();

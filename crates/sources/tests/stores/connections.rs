@@ -62,6 +62,7 @@ fn a_refusal_names_the_key_at_fault() {
         (postgres(json!({"host": "169.254.169.254"})), "host"),
         (postgres(json!({"username": ""})), "username"),
         (postgres(json!({"database": "a\0options"})), "database"),
+        (postgres(json!({"uri": "postgres://u:hush@127.0.0.1/x"})), "uri"),
         (postgres(json!({"parameters": {"sslrootcert": "/etc/ssl/ca.pem"}})), "parameters.sslrootcert"),
         (postgres(json!({"kind": "mysql"})), "database"),
         (json!({"kind": "sqlite", "uri": "file:///srv/shop.db"}), "uri"),

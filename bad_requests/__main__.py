@@ -7,16 +7,16 @@ It needs Linux, and the packages in bad_requests/requirements.txt.
 
 import argparse
 import json
-import math
 import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 from bad_requests.world import Shop, build_shop
-from loopback import Server, serving
+from loopback import ApiError, Server, serving
 from loopback.isolation import isolate
 
 HERE = Path(__file__).resolve().parent
@@ -29,7 +29,7 @@ CHECKS = [
 ]
 SHORT = ["--phases=fuzzing", "--max-examples=10"]
 LONG = ["--phases=coverage,fuzzing", "--max-examples=100"]
-OPERATION_SECONDS = 300
+QUEUE_SECONDS = 300
 
 
 def schemathesis(server: Server, shop: Shop, arguments: list[str]) -> bool:
@@ -51,14 +51,24 @@ def schemathesis(server: Server, shop: Shop, arguments: list[str]) -> bool:
     return subprocess.run(command, env=os.environ | variables, cwd=server.lake.parent).returncode == 0
 
 
-def wait_for_queue(server: Server) -> None:
-    deadline, fewest = 0.0, math.inf
-    while (waiting := server.call("GET", "/operations", finished=False))["total"]:
-        if waiting["total"] < fewest:
-            deadline, fewest = time.monotonic() + OPERATION_SECONDS, waiting["total"]
-        if time.monotonic() > deadline:
-            raise SystemExit(f"An operation does not end: {waiting['items'][0]}")
+def queue_empties(server: Server) -> bool:
+    deadline = time.monotonic() + QUEUE_SECONDS
+    while (waiting := server.call("GET", "/operations", finished=False)["total"]) and time.monotonic() < deadline:
         time.sleep(0.5)
+    return not waiting
+
+
+def wait_for_queue(server: Server) -> None:
+    """A long run queues hours of work. What has not started in time is aborted, but what has must end by itself."""
+    if queue_empties(server):
+        return
+    queued = server.every("/operations", result="queued")
+    for operation in sorted(queued, key=lambda operation: -operation["id"]):
+        with suppress(ApiError):  # It has just ended.
+            server.call("PUT", f"/operations/abort/{operation['id']}")
+    print(f"Aborted {len(queued)} operations that had not started.", flush=True)
+    if not queue_empties(server):
+        raise SystemExit(f"An operation does not end: {server.call('GET', '/operations', finished=False)['items'][0]}")
 
 
 def main() -> None:

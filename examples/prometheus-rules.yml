@@ -19,6 +19,12 @@ groups:
       - alert: FieldwardenDataNotJudged
         expr: max by (datastore) (fieldwarden_containers{verdict="incomplete"}) > 0
         for: 1h
+      - alert: FieldwardenDataPartlyJudged
+        expr: max by (datastore, caveat) (fieldwarden_checks_with_caveat) > 0
+        for: 26h
+      - alert: FieldwardenFlowSilenced
+        expr: max(fieldwarden_flows_silenced) > 0
+        for: 5m
       - alert: FieldwardenAlertsNotDelivered
         expr: >-
           max(fieldwarden_longest_unsent_seconds) > 900

@@ -81,6 +81,7 @@ fn a_rotation_that_was_cut_short_is_finished_and_can_revoke_the_tokens() {
 #[test]
 fn a_server_without_its_key_does_not_start_until_the_key_is_declared_lost() {
     let (mut server, receiver) = with_secrets();
+    server.post("/flows", json!({"name": "g", "trigger_type": "Manual", "actions": [{"notification_type": "InApp"}]}));
     server.process.stop(Signal::SIGTERM);
     fs::remove_file(server.data_dir.join("key")).unwrap();
     assert!(refusal_to_serve(&server).contains("rotate-key --lost"));
@@ -93,6 +94,15 @@ fn a_server_without_its_key_does_not_start_until_the_key_is_declared_lost() {
     server.put("/connections/1", json!({"secret_key": "hush"}));
     server.put("/flows/1", json!({"actions": slack(&receiver)}));
     assert_secrets_open(&server, &receiver);
+}
+
+#[test]
+fn a_new_key_is_announced_and_gets_a_new_admin_token() {
+    let mut server = Server::start();
+    fs::remove_file(server.data_dir.join("key")).unwrap();
+    server.restart(Signal::SIGTERM);
+    server.process.wait_for_log("tokens of the earlier key no longer work");
+    assert_eq!(server.get("/connections")["total"], 0);
 }
 
 #[test]

@@ -46,7 +46,8 @@ fn metrics_tell_silence_from_good_news_and_name_nothing() {
     let last = r#"last_operation_timestamp_seconds{datastore="1",type="scan",result="success"}"#;
     assert!(api.value(last).unwrap() >= started);
     assert_eq!(of_worker.value(r#"open_anomalies{datastore="1"}"#), Some(2.0));
-    let rows = wait_for("the count", || of_worker.value(r#"records_processed_total{type="scan"}"#));
+    let rows =
+        wait_for("the count", || of_worker.value(r#"records_processed_total{type="scan"}"#).filter(|rows| *rows > 0.0));
     assert_eq!((rows, of_worker.value(r#"operations_total{type="scan",result="success"}"#)), (3.0, Some(1.0)));
 
     worker.stop(Signal::SIGKILL);
@@ -73,6 +74,23 @@ fn metrics_tell_silence_from_good_news_and_name_nothing() {
     server.delete("/datastores/1");
     assert_eq!(api.value(stalest), None);
     assert_eq!(api.get("/api/anomalies").0, 404);
+}
+
+#[test]
+fn metrics_show_a_pass_that_covers_little_and_a_flow_that_has_lost_its_owner() {
+    let server = Server::start_with("state", &METRICS);
+    let (port, (datastore, _)) = (Port::of(&server.process), two_bad_rows(&server));
+    assert_eq!(port.value(r#"operations_total{type="scan",result="failure"}"#), Some(0.0));
+    server.post("/flows", json!({"name": "f", "trigger_type": "Anomaly"}));
+    let silences =
+        || [r#"checks_with_caveat{datastore="1",caveat="partial"}"#, "flows_silenced"].map(|it| port.value(it));
+    assert_eq!(silences(), [Some(0.0); 2]);
+
+    datastore.run("scan", json!({"max_records_analyzed_per_partition": 1}));
+    let leaver = server.post("/users", json!({"name": "leaver", "role": "Member"}))["id"].clone();
+    server.sql(&format!("UPDATE flows SET owner_id = {leaver}"));
+    server.delete(&format!("/users/{leaver}"));
+    assert_eq!(silences(), [Some(1.0); 2]);
 }
 
 #[test]

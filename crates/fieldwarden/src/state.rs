@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use engine::Engine;
 use store::local::{self, LocalPostgres};
+use store::people::tokens;
 use store::{Db, Key, PgConnectOptions, Store};
 use worker::Runner;
 
@@ -35,7 +36,13 @@ impl State {
         if is_new && matches!(store, Err(store::Error::WrongKey)) {
             let _ = fs::remove_file(key_file::path(args));
         }
-        Ok(Self { folder, store: explain(store, args)?, postgres })
+        let store = explain(store, args)?;
+        if is_new && tokens::any(&mut *store.acquire().await?).await? {
+            let path = key_file::path(args);
+            tracing::warn!("made a new key in {}; tokens of the earlier key no longer work", path.display());
+            let _ = fs::remove_file(folder.join("admin.token"));
+        }
+        Ok(Self { folder, store, postgres })
     }
 
     /// For a process that joins a server, and so needs that server's key. None if its private Postgres is not running.

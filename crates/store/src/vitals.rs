@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::anomalies::OPEN;
-use crate::{Doc, Result, Store};
+use crate::flows::{self, Flow};
+use crate::people::users;
+use crate::{Db, Doc, Result, Store};
 
 #[derive(Deserialize)]
 pub struct Vitals {
@@ -19,6 +21,8 @@ pub struct Vitals {
     pub unsent_alerts: f64,
     pub oldest_unsent_alert: f64,
     pub abandoned_alerts: f64,
+    #[serde(skip)]
+    pub silenced_flows: f64,
     pub database_bytes: f64,
     pub datastores: Vec<DatastoreVitals>,
 }
@@ -28,6 +32,8 @@ pub struct DatastoreVitals {
     pub id: i64,
     pub open_anomalies: f64,
     pub broken_checks: f64,
+    /// The Active checks that have each caveat.
+    pub caveats: BTreeMap<String, f64>,
     /// The containers that have an Active check, by the verdict of their last scan, or `none`.
     pub verdicts: BTreeMap<String, f64>,
     /// The last scan of the container that has gone longest without one. None if no container has an Active check.
@@ -64,8 +70,20 @@ pub async fn read(store: &Store) -> Result<Vitals> {
         datastores(),
     );
     let read = sqlx::query_scalar(sqlx::AssertSqlSafe(sql)).bind(store.lease.as_secs_f64());
-    let vitals: Doc<Vitals> = read.fetch_one(store.pool()).await?;
-    Ok(vitals.0)
+    let db = &mut *store.acquire().await?;
+    let Doc(vitals): Doc<Vitals> = read.fetch_one(&mut *db).await?;
+    Ok(Vitals { silenced_flows: silenced_flows(db).await? as f64, ..vitals })
+}
+
+/// Those whose owner is deactivated, or may not read one of the datastores that they name.
+async fn silenced_flows(db: &mut Db) -> Result<usize> {
+    let flows = flows::active(db).await?;
+    let owners = users::principals(db, &flows.iter().map(|flow| flow.owner.id).collect::<Vec<_>>()).await?;
+    let is_heard = |flow: &Flow| {
+        let owner = owners.iter().find(|owner| owner.user.id == flow.owner.id);
+        owner.is_some_and(|owner| flow.definition.datastore_ids.iter().all(|&id| owner.sees(id)))
+    };
+    Ok(flows.iter().filter(|flow| !is_heard(flow)).count())
 }
 
 fn datastores() -> String {
@@ -82,6 +100,9 @@ fn datastores() -> String {
                      SELECT coalesce(sum(count), 0) FROM anomaly_counts WHERE container_id IN (TABLE own) AND {OPEN}),
                  'broken_checks', (SELECT count(*) FROM checks
                      WHERE container_id IN (TABLE own) AND status = 'Active' AND last_error IS NOT NULL),
+                 'caveats', (SELECT json_object_agg(kind, (SELECT count(*) FROM checks
+                         WHERE container_id IN (TABLE own) AND status = 'Active' AND has_caveat AND kind = ANY(caveats)))
+                     FROM unnest(ARRAY['partial', 'no_rows', 'missing_field']) kind),
                  'verdicts', (SELECT json_object_agg(kind, (SELECT count(*) FROM checked WHERE verdict = kind))
                      FROM unnest(ARRAY['passed', 'failed', 'incomplete', 'none']) kind),
                  'stalest_scan', (SELECT min(scanned) FROM checked),

@@ -40,6 +40,7 @@ impl Monitor {
             .set_buckets_for_metric(Matcher::Full(OPERATION_SECONDS.into()), &[1.0, 10.0, 60.0, 600.0, 3600.0])?
             .install_recorder()?;
         describe();
+        start_at_zero();
         gauge!("fieldwarden_build_info", "version" => env!("CARGO_PKG_VERSION")).set(1);
         // Samples pile up between scrapes, and there may never be one.
         let samples = own.clone();
@@ -99,6 +100,20 @@ fn describe() {
     describe_counter!("fieldwarden_records_processed_total", "Rows that ended operations have read");
     describe_counter!("fieldwarden_alert_attempts_total", "Attempts to deliver an alert");
     describe_counter!("fieldwarden_retention_deleted_total", "Records that retention has deleted");
+}
+
+/// `increase` cannot see a series' first count unless it was there before.
+fn start_at_zero() {
+    for kind in ["sync", "profile", "scan"] {
+        counter!("fieldwarden_records_processed_total", "type" => kind).increment(0);
+        for result in ["success", "failure", "aborted"] {
+            counter!("fieldwarden_operations_total", "type" => kind, "result" => result).increment(0);
+        }
+    }
+    counter!("fieldwarden_operation_retries_total").increment(0);
+    for result in ["success", "failure"] {
+        counter!("fieldwarden_alert_attempts_total", "result" => result).increment(0);
+    }
 }
 
 pub fn routes() -> Routes {

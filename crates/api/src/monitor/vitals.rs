@@ -37,6 +37,7 @@ fn installation(vitals: &Vitals) {
         ("alerts_unsent", "Alerts that are still being tried", vitals.unsent_alerts),
         ("longest_unsent_seconds", "The age of the oldest such alert", vitals.oldest_unsent_alert),
         ("alerts_abandoned", "Alerts that were given up in the last 24 hours", vitals.abandoned_alerts),
+        ("flows_silenced", "Flows whose owner is deactivated or may not read their data", vitals.silenced_flows),
         ("database_size_bytes", "The size of the database", vitals.database_bytes),
     ] {
         set(name, help, &[], value);
@@ -48,6 +49,10 @@ fn datastore(vitals: &DatastoreVitals) {
     let datastore = ("datastore", id.as_str());
     set("open_anomalies", "Active and Acknowledged anomalies", &[datastore], vitals.open_anomalies);
     set("checks_in_error", "Active checks that their last scan could not run", &[datastore], vitals.broken_checks);
+    for (caveat, count) in &vitals.caveats {
+        let help = "Active checks whose result does not speak for all the data";
+        set("checks_with_caveat", help, &[datastore, ("caveat", caveat)], *count);
+    }
     for (verdict, count) in &vitals.verdicts {
         let help = "Containers with an Active check, by the verdict of their last scan";
         set("containers", help, &[datastore, ("verdict", verdict)], *count);

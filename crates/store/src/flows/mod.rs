@@ -107,14 +107,15 @@ pub async fn save(db: &mut Db, key: &Key, id: Option<i64>, data: &FlowData) -> R
     .bind(data.deactivated)
     .bind(Doc(&data.definition))
     .bind(data.next_trigger)
-    .bind(key.seal(&data.secrets, &sealed_for(id))?)
+    .bind((!data.secrets.is_empty()).then(|| key.seal(&data.secrets, &sealed_for(id))).transpose()?)
     .execute(db)
     .await?;
     Ok(id)
 }
 
 pub async fn secrets(db: &mut Db, key: &Key, id: i64) -> Result<Secrets> {
-    let sealed = sqlx::query_scalar("SELECT secrets FROM flows WHERE id = $1").bind(id).fetch_optional(db).await?;
+    let select = sqlx::query_scalar("SELECT secrets FROM flows WHERE id = $1 AND secrets IS NOT NULL");
+    let sealed = select.bind(id).fetch_optional(db).await?;
     sealed.map_or_else(|| Ok(Secrets::new()), |sealed: Vec<u8>| key.unseal(&sealed, &sealed_for(id)))
 }
 

@@ -35,6 +35,10 @@ pub async fn of_user(db: &mut Db, user_id: i64) -> Result<Vec<Token>> {
     Select::new().with("x.user_id = ?", user_id).all(db).await
 }
 
+pub async fn any(db: &mut Db) -> Result<bool> {
+    Ok(sqlx::query_scalar("SELECT EXISTS (SELECT FROM tokens)").fetch_one(db).await?)
+}
+
 pub async fn of_service_users(db: &mut Db) -> Result<Vec<Token>> {
     Select::new().when(true, "x.user_id IN (SELECT id FROM users WHERE user_type = 'Service')").all(db).await
 }

@@ -1,12 +1,15 @@
 //! Reads an ORC file's metadata, after checking what the decoder takes on trust.
 
+use std::collections::HashMap;
 use std::io::Read;
+use std::ops::Range;
 
 use bytes::Bytes;
 use orc_rust::compression::{Compression, Decompressor};
 use orc_rust::proto::r#type::Kind;
-use orc_rust::proto::{CompressionKind, Footer, PostScript, Type};
+use orc_rust::proto::{CompressionKind, Footer, PostScript, Stream, StripeFooter, Type, stream};
 use orc_rust::reader::metadata::{FileMetadata, read_metadata, read_metadata_async};
+use orc_rust::stripe::StripeMetadata;
 use prost::Message;
 
 use super::claims::{LARGEST_BLOCK, check_blocks};
@@ -28,16 +31,37 @@ pub(super) async fn read(file: &Pinned) -> Result<FileMetadata> {
     let mut statistics = file.range(lengths.and_then(|both| end.checked_sub(both)).ok_or_else(cut_off)?..end).await?;
     let (stored, compression) = (statistics.split_off(script.metadata_length() as usize), compression(&script)?);
     check_blocks(&statistics, compression).and(check_blocks(&stored, compression))?;
-    let mut bytes = Vec::new();
-    let mut footer = Decompressor::new(stored, compression, Vec::new()).take(MAX_RECORD_BYTES as u64);
-    footer.read_to_end(&mut bytes).map_err(|_| cut_off())?;
-    let footer = Footer::decode(bytes.as_slice()).map_err(|_| cut_off())?;
+    let footer: Footer = decode(stored, compression)?;
     check_types(&footer.types)?;
     let rows = footer.stripes.iter().try_fold(0_u64, |rows, stripe| rows.checked_add(stripe.number_of_rows()));
     if rows != Some(footer.number_of_rows()) {
         return Err(Error::new("its ORC footer is damaged: the stripes do not add up to the file's rows"));
     }
-    read_metadata_async(&mut Ranges(file, None)).await.map_err(damaged)
+    read_metadata_async(&mut Ranges::new(file, None)).await.map_err(damaged)
+}
+
+/// Where in the file each of a stripe's streams lies, by its column and kind.
+pub(super) async fn streams(
+    file: &Pinned,
+    stripe: &StripeMetadata,
+    compression: Option<Compression>,
+) -> Result<HashMap<(u32, stream::Kind), Range<u64>>> {
+    let stored = file.range(stripe.footer_offset()..stripe.footer_offset().saturating_add(stripe.footer_length()));
+    let footer: StripeFooter = decode(stored.await?, compression)?;
+    let mut end = stripe.offset();
+    let place = |stream: &Stream| {
+        let start = end;
+        end = start.saturating_add(stream.length());
+        ((stream.column(), stream.kind()), start..end)
+    };
+    Ok(footer.streams.iter().map(place).collect())
+}
+
+fn decode<T: Message + Default>(stored: Bytes, compression: Option<Compression>) -> Result<T> {
+    let mut bytes = Vec::new();
+    let mut plain = Decompressor::new(stored, compression, Vec::new()).take(MAX_RECORD_BYTES as u64);
+    plain.read_to_end(&mut bytes).map_err(|_| cut_off())?;
+    T::decode(bytes.as_slice()).map_err(|_| cut_off())
 }
 
 /// The decoder follows types by recursion, so one that contains itself would overflow the stack and end the process.

@@ -2,8 +2,11 @@
 
 mod claims;
 mod footer;
+mod fractions;
+mod runs;
 mod timestamps;
 
+use std::collections::HashMap;
 use std::io;
 use std::ops::Range;
 use std::sync::Arc;
@@ -21,7 +24,8 @@ use orc_rust::error::OrcError;
 use orc_rust::projection::ProjectionMask;
 use orc_rust::reader::AsyncChunkReader;
 use orc_rust::reader::metadata::FileMetadata;
-use orc_rust::stripe::Stripe;
+use orc_rust::schema::RootDataType;
+use orc_rust::stripe::{Stripe, StripeMetadata};
 
 use crate::conform::{batch_of, schema_of};
 use crate::files::{DataFile, Piece, Wanted};
@@ -75,9 +79,7 @@ impl Orc {
         let exact = |field: &Arc<Field>| Field::new(field.name(), timestamps::as_decimals(field.data_type()), true);
         let decoded = Arc::new(ArrowSchema::new(declared.fields().iter().map(exact).collect::<Vec<_>>()));
 
-        let mut streams = Ranges(&self.file, self.metadata.compression());
-        let stripe = Stripe::new_async(&mut streams, &self.metadata, &projected, info).await.map_err(damaged)?;
-        claims::check_counts(&stripe, self.file.meta.size)?;
+        let stripe = self.fetch(&projected, info).await?;
         let batches = NaiveStripeDecoder::new(stripe, decoded, BATCH_ROWS).map_err(damaged)?;
         let batches = batches.map(move |batch| {
             let batch = batch.map_err(damaged)?;
@@ -91,20 +93,51 @@ impl Orc {
         });
         Ok(stream::iter(batches).boxed())
     }
+
+    /// A stripe's streams, once they are fit for the decoder.
+    async fn fetch(&self, projected: &RootDataType, info: &StripeMetadata) -> Result<Stripe> {
+        let (compression, size) = (self.metadata.compression(), self.file.meta.size);
+        let mut ranges = Ranges::new(&self.file, compression);
+        let stripe = Stripe::new_async(&mut ranges, &self.metadata, projected, info).await.map_err(damaged)?;
+        claims::check_counts(&stripe, size)?;
+        let mended = fractions::mended(&stripe, compression.is_some(), size)?;
+        if mended.is_empty() {
+            return Ok(stripe);
+        }
+        drop(stripe);
+        let mut places = footer::streams(&self.file, info, compression).await?;
+        ranges.mended = mended.into_iter().filter_map(|(key, bytes)| Some((places.remove(&key)?, bytes))).collect();
+        Stripe::new_async(&mut ranges, &self.metadata, projected, info).await.map_err(damaged)
+    }
 }
 
-/// With the compression of what is read, if that is whole streams.
-struct Ranges<'a>(&'a Pinned, Option<Compression>);
+struct Ranges<'a> {
+    file: &'a Pinned,
+    /// That of what is read, if that is whole streams.
+    compression: Option<Compression>,
+    /// What is given in place of the file's own bytes.
+    mended: HashMap<Range<u64>, Bytes>,
+}
+
+impl<'a> Ranges<'a> {
+    fn new(file: &'a Pinned, compression: Option<Compression>) -> Self {
+        Self { file, compression, mended: HashMap::new() }
+    }
+}
 
 impl AsyncChunkReader for Ranges<'_> {
     fn len(&mut self) -> BoxFuture<'_, io::Result<u64>> {
-        std::future::ready(Ok(self.0.meta.size)).boxed()
+        std::future::ready(Ok(self.file.meta.size)).boxed()
     }
 
     fn get_bytes(&mut self, start: u64, length: u64) -> BoxFuture<'_, io::Result<Bytes>> {
         async move {
-            let bytes = self.0.range(start..start.saturating_add(length)).await;
-            bytes.and_then(|bytes| claims::check_blocks(&bytes, self.1).map(|()| bytes)).map_err(io::Error::other)
+            let range = start..start.saturating_add(length);
+            if let Some(mended) = self.mended.remove(&range) {
+                return Ok(mended);
+            }
+            let bytes = self.file.range(range).await.map_err(io::Error::other)?;
+            claims::check_blocks(&bytes, self.compression).map(|()| bytes).map_err(io::Error::other)
         }
         .boxed()
     }

@@ -1,5 +1,7 @@
 use std::fs;
 
+use chrono::{DateTime, SecondsFormat};
+
 use super::support::{assert_fails, data, open, read, rows, types};
 
 #[tokio::test]
@@ -21,6 +23,20 @@ async fn nested_values_far_dates_and_wide_decimals_are_exact_in_every_codec() {
             ]
         );
         assert_eq!(read(&*table, &["items.sku"]).await.unwrap(), ["[{sku: a}, NULL]", "NULL", "[]"]);
+    }
+}
+
+#[tokio::test]
+async fn times_before_1970_keep_their_fractions() {
+    for name in ["early-0.11.orc", "early-0.12.orc"] {
+        let rows = rows(&*open(&data(name)).await.unwrap()).await;
+        assert_eq!((rows.len(), &*rows[1]), (3600, "-500000|1969-12-31T23:59:59.500Z|[1969-12-31T23:59:59.500Z]"));
+        for row in rows {
+            let micros = row.split('|').next().unwrap();
+            let time = micros.parse().ok().and_then(DateTime::from_timestamp_micros);
+            let time = time.map_or("NULL".into(), |time| time.to_rfc3339_opts(SecondsFormat::AutoSi, true));
+            assert_eq!(row, format!("{micros}|{time}|[{time}]"), "{name}");
+        }
     }
 }
 

@@ -6,6 +6,7 @@ Needs: pip install deltalake pyarrow openpyxl xlsxwriter xlwt odfpy
 import datetime as dt
 import decimal
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -113,6 +114,29 @@ def write_orc() -> None:
     pyarrow.orc.write_table(many, HERE / "stripes.orc", stripe_size=1, batch_size=10_000)
 
 
+def write_early_orc() -> None:
+    """Times around 1970 in every kind of run, each beside its microseconds."""
+    second = 10**9
+    shapes: list[Callable[[int], int]] = [
+        lambda n: -second // 2,
+        lambda n: -(n**3 * 7919 % 10**12),
+        lambda n: -86_400 * second - n * n * 1001,
+        lambda n: (n - 300) * 1_000_003_000,
+        lambda n: -(n * 37 % 100 + (n % 50 == 0) * 10**8) * second - second // 4,
+        lambda n: -(n // 4) * second - 999_999_000 // 10 ** (n // 4 % 9),
+    ]
+    nanos = [None if n % 70 == 0 else shape(n) for shape in shapes for n in range(600)]
+    columns = {
+        "micros": pa.array([time and time // 1000 for time in nanos], pa.int64()),
+        "at": pa.array(nanos, pa.timestamp("ns")),
+        "all": pa.array([[time] for time in nanos], pa.list_(pa.timestamp("ns", "UTC"))),
+    }
+    for version, codec in (("0.11", "uncompressed"), ("0.12", "zstd")):
+        pyarrow.orc.write_table(
+            pa.table(columns), HERE / f"early-{version}.orc", file_version=version, compression=codec
+        )
+
+
 def write_delta() -> None:
     """Partitioned, with a delete, a checkpoint, and a column that only later files have."""
     folder = HERE / "sales"
@@ -133,4 +157,5 @@ if __name__ == "__main__":
     write_untidy()
     write_amounts()
     write_orc()
+    write_early_orc()
     write_delta()

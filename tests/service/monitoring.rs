@@ -70,6 +70,10 @@ fn metrics_tell_silence_from_good_news_and_name_nothing() {
             "{metric}"
         );
     }
+    for rest in include_str!("../../examples/prometheus-rules.yml").split("fieldwarden_").skip(1) {
+        let metric = rest.split(|c: char| !c.is_ascii_lowercase() && c != '_').next().unwrap();
+        assert!(manual.contains(&format!("`{metric}`")), "an example rule reads {metric}");
+    }
 
     server.delete("/datastores/1");
     assert_eq!(api.value(stalest), None);
@@ -89,6 +93,11 @@ fn metrics_show_a_pass_that_covers_little_and_a_flow_that_has_lost_its_owner() {
     datastore.run("scan", json!({"max_records_analyzed_per_partition": 1}));
     let leaver = server.post("/users", json!({"name": "leaver", "role": "Member"}))["id"].clone();
     server.sql(&format!("UPDATE flows SET owner_id = {leaver}"));
+    server.sql("DELETE FROM team_users");
+    assert_eq!(silences(), [Some(1.0); 2]);
+    // A datastore that has been deleted sends nothing that the owner could miss.
+    server.sql("UPDATE flows SET definition = jsonb_set(definition::jsonb, '{datastore_ids}', '[987654]')");
+    assert_eq!(silences(), [Some(1.0), Some(0.0)]);
     server.delete(&format!("/users/{leaver}"));
     assert_eq!(silences(), [Some(1.0); 2]);
 }

@@ -75,13 +75,17 @@ pub async fn read(store: &Store) -> Result<Vitals> {
     Ok(Vitals { silenced_flows: silenced_flows(db).await? as f64, ..vitals })
 }
 
-/// Those whose owner is deactivated, or may not read one of the datastores that they name.
+/// Those whose owner is deactivated, or may not read a datastore that they name or, if they name none, any at all.
 async fn silenced_flows(db: &mut Db) -> Result<usize> {
     let flows = flows::active(db).await?;
     let owners = users::principals(db, &flows.iter().map(|flow| flow.owner.id).collect::<Vec<_>>()).await?;
+    let datastores: Vec<i64> = sqlx::query_scalar("SELECT id FROM datastores").fetch_all(&mut *db).await?;
     let is_heard = |flow: &Flow| {
-        let owner = owners.iter().find(|owner| owner.user.id == flow.owner.id);
-        owner.is_some_and(|owner| flow.definition.datastore_ids.iter().all(|&id| owner.sees(id)))
+        let Some(owner) = owners.iter().find(|owner| owner.user.id == flow.owner.id) else { return false };
+        match flow.definition.datastore_ids.as_slice() {
+            [] => datastores.is_empty() || datastores.iter().any(|&id| owner.sees(id)),
+            named => named.iter().all(|&id| owner.sees(id) || !datastores.contains(&id)),
+        }
     };
     Ok(flows.iter().filter(|flow| !is_heard(flow)).count())
 }

@@ -30,6 +30,7 @@ CHECKS = [
 SHORT = ["--phases=fuzzing", "--max-examples=10"]
 LONG = ["--phases=coverage,fuzzing", "--max-examples=100"]
 QUEUE_SECONDS = 300
+IDLE_SECONDS = 30
 
 
 def schemathesis(server: Server, shop: Shop, arguments: list[str]) -> bool:
@@ -52,8 +53,12 @@ def schemathesis(server: Server, shop: Shop, arguments: list[str]) -> bool:
 
 
 def queue_empties(server: Server) -> bool:
-    deadline = time.monotonic() + QUEUE_SECONDS
-    while (waiting := server.call("GET", "/operations", finished=False)["total"]) and time.monotonic() < deadline:
+    start = last_busy = time.monotonic()
+    while (waiting := server.call("GET", "/operations", finished=False)["total"]) and last_busy < start + QUEUE_SECONDS:
+        if server.call("GET", "/operations", result="running")["total"]:
+            last_busy = time.monotonic()
+        elif time.monotonic() > last_busy + IDLE_SECONDS:
+            raise SystemExit(f"{waiting} operations wait, and none starts.")
         time.sleep(0.5)
     return not waiting
 

@@ -35,6 +35,48 @@ fn a_folder_that_has_lost_all_its_containers_at_once_prunes_nothing() {
 }
 
 #[test]
+fn data_that_is_only_out_of_sight_is_not_pruned() {
+    let datastore = Datastore::new(server());
+    for name in ["a.csv", "b.csv", "export", "disk/c.csv", "disk/t/part-0.csv", "disk/d_1.csv", "disk/d_2.csv"] {
+        datastore.write(name, "n,m\n1,2\n3,4\n");
+    }
+    datastore.run("sync", json!({}));
+    server().post("/containers", json!({"datastore_id": datastore.id, "name": "own", "glob": "*/t/*.csv"}));
+    fs::remove_file(datastore.folder.join("b.csv")).unwrap();
+    fs::remove_dir_all(datastore.folder.join("disk")).unwrap();
+    std::os::unix::fs::symlink("unmounted", datastore.folder.join("disk")).unwrap();
+    datastore.write("export", [0; 64]);
+    let sync = datastore.run("sync", json!({"prune": true}));
+    assert!(said(&sync).contains("c.csv cannot be reached") && said(&sync).contains("b.csv is gone"), "{sync}");
+    let mut left = statuses(&datastore);
+    left.sort();
+    assert_eq!(left.remove(0), "a.csv Available");
+    assert_eq!(left, ["c.csv", "d_*.csv", "export", "own", "t"].map(|name| format!("{name} Inaccessible")));
+}
+
+#[test]
+fn a_scan_is_incomplete_over_rows_in_another_format_but_not_over_a_manifest() {
+    let cases = [
+        ("t/2026/01/15/part-0.parquet", "t/2026/01/16/part-0.csv", "incomplete"),
+        ("t/part-0.parquet", "t/part-1.csv", "incomplete"),
+        ("t/day=1/a.parquet", "t/day=1/part-1.csv", "incomplete"),
+        ("t/day=1/a.parquet", "t/day=2/more/a.csv", "incomplete"),
+        ("t/part-0.snappy.parquet", "t/part-0.csv", "passed"),
+        ("t/year=2026/month=1/part-0.parquet", "t/year=2026/manifest.json", "passed"),
+        ("t/day=1/part-0.parquet", "t/day=1/meta/stats.json", "passed"),
+    ];
+    for (own, other, verdict) in cases {
+        let datastore = Datastore::new(server());
+        datastore.write_rows(own, json!([{"n": 1}]));
+        datastore.catalogue();
+        datastore.add_check(datastore.container("t"), json!({"rule": "positive", "fields": ["n"]}));
+        datastore.write(other, "n\n-1\n");
+        let scan = datastore.scan();
+        assert!(scan["verdict"] == verdict && said(&scan).contains(other), "{other}: {scan}");
+    }
+}
+
+#[test]
 fn a_scan_names_the_files_that_are_empty_or_in_another_format() {
     let datastore = Datastore::new(server());
     datastore.write_rows("t/day=1/part-0.parquet", json!([{"n": 1}]));
@@ -42,11 +84,13 @@ fn a_scan_names_the_files_that_are_empty_or_in_another_format() {
     datastore.add_check(datastore.container("t"), json!({"rule": "positive", "fields": ["n"]}));
     datastore.write("t/manifest.json", "{}");
     datastore.write("t/day=1/part-1.parquet", "");
-    datastore.write("t/day=1/part-2.csv", "n\n-1\n");
+    datastore.write("t/day=1/000000_0", "");
+    datastore.write("t/day=1/part-0.csv", "n\n1\n");
     let scan = datastore.scan();
     let told = said(&scan);
-    assert!(told.contains("part-1.parquet: skipped: it is empty") && !told.contains("manifest"), "{told}");
-    assert!(scan["verdict"] == "passed" && told.contains("part-2.csv: skipped: it is in another format"), "{told}");
+    assert!(["000000_0", "skipped: it is empty"].iter().all(|text| told.contains(text)), "{told}");
+    assert!(!told.contains("manifest"), "{told}");
+    assert!(scan["verdict"] == "passed" && told.contains("part-0.csv: skipped: it is in another format"), "{told}");
 
     datastore.write("t/day=2/p.csv", "n\n-1\n");
     let scan = datastore.scan();

@@ -1,5 +1,6 @@
 //! The way in: a datastore's containers, and each one's table.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -25,6 +26,8 @@ enum Kind {
 pub struct Discovery {
     pub containers: Vec<ContainerDef>,
     pub warnings: Vec<String>,
+    /// The names of the known containers whose data may lie where discovery could not look.
+    pub out_of_sight: HashSet<String>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -59,7 +59,12 @@ pub(crate) async fn run(operation: &Operation, job: &SyncJob) -> Result<(), Halt
         operation.note("The datastore seems to have lost all its data at once, so `prune` deletes nothing");
     }
     for container in missing {
-        retire(operation, &source, container, job.prune && !is_suspect).await?;
+        let fate = match discovery.out_of_sight.contains(&container.def.name) {
+            true => Fate::OutOfSight,
+            false if job.prune && !is_suspect => Fate::Pruned,
+            false => Fate::Kept,
+        };
+        retire(operation, &source, container, fate).await?;
     }
     Ok(())
 }
@@ -183,20 +188,30 @@ impl Look {
     }
 }
 
-/// Deals with a container that discovery did not find. Its checks and anomalies go only if it cannot be opened either.
-async fn retire(operation: &Operation, source: &Source, container: &Known, prune: bool) -> Result<(), Halt> {
+/// What becomes of a container that discovery did not find.
+enum Fate {
+    /// Its data may be there still.
+    OutOfSight,
+    Kept,
+    Pruned,
+}
+
+/// A container that can be opened after all is left alone.
+async fn retire(operation: &Operation, source: &Source, container: &Known, fate: Fate) -> Result<(), Halt> {
     let Err(cause) = own_failure(look_at(operation, source, &container.def, Some(container)).await)? else {
         return Ok(());
     };
     let mut transaction = operation.lease.begin(&[container.id]).await?;
-    let outlook = if prune {
-        catalogue::prune(&mut transaction, &[container.id]).await?;
-        "It was deleted, with its checks and anomalies"
-    } else {
-        catalogue::record(&mut transaction, container.id, Sighting::default()).await?;
-        "It is kept until it is deleted or pruned"
-    };
+    match fate {
+        Fate::Pruned => catalogue::prune(&mut transaction, &[container.id]).await?,
+        Fate::OutOfSight | Fate::Kept => catalogue::record(&mut transaction, container.id, Sighting::default()).await?,
+    }
     operation.lease.commit(transaction).await??;
-    operation.note(format!("{} is gone ({cause}). {outlook}", container.def.name));
+    let (state, outlook) = match fate {
+        Fate::OutOfSight => ("cannot be reached", "It is kept, since its data may still be there"),
+        Fate::Kept => ("is gone", "It is kept until it is deleted or pruned"),
+        Fate::Pruned => ("is gone", "It was deleted, with its checks and anomalies"),
+    };
+    operation.note(format!("{} {state} ({cause}). {outlook}", container.def.name));
     Ok(())
 }

@@ -21,6 +21,11 @@ pub(super) trait Dialect: Debug + Send + Sync {
     /// The name of each table and view that may be read, and whether it is a view.
     async fn tables(&self, session: &mut Session) -> Result<Vec<(String, bool)>>;
 
+    /// The names of those that may not be read, if the catalogue shows them.
+    async fn closed_tables(&self, _session: &mut Session) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
     /// Describes a table, and leaves the session in a read-only snapshot.
     async fn open(&self, session: &mut Session, table: &str) -> Result<Relation>;
 

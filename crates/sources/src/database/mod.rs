@@ -58,7 +58,12 @@ impl Database {
     /// A table is known by its name, so the containers so far matter only for the settings that users gave them.
     pub async fn discover(&self, known: &[ContainerDef]) -> Result<Discovery> {
         let dialect = self.dialect.clone();
-        let mut tables = in_background(async move { dialect.tables(&mut dialect.connect().await?).await }).await?;
+        let catalogue = async move {
+            let session = &mut dialect.connect().await?;
+            Ok((dialect.tables(session).await?, dialect.closed_tables(session).await?))
+        };
+        let (mut tables, closed) = in_background(catalogue).await?;
+        let out_of_sight = closed.into_iter().filter(|name| known.iter().any(|def| def.name == *name)).collect();
         tables.sort();
         let define = |(name, is_view): (String, bool)| ContainerDef {
             overrides: known.iter().find(|def| def.name == name).map(|def| def.overrides.clone()).unwrap_or_default(),
@@ -67,7 +72,7 @@ impl Database {
             format: None,
             detected: JsonObject::new(),
         };
-        Ok(Discovery { containers: tables.into_iter().map(define).collect(), warnings: Vec::new() })
+        Ok(Discovery { containers: tables.into_iter().map(define).collect(), warnings: Vec::new(), out_of_sight })
     }
 
     pub async fn table(&self, def: &ContainerDef, options: &TableOptions) -> Result<Arc<dyn Table>> {

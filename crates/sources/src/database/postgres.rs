@@ -15,7 +15,8 @@ use super::settings::{Server, Tls};
 use crate::stores::text;
 use crate::{Error, Result};
 
-const READABLE: &str = "c.relkind IN ('r', 'p', 'v', 'm', 'f') AND has_any_column_privilege(c.oid, 'SELECT')";
+const HAS_ROWS: &str = "c.relkind IN ('r', 'p', 'v', 'm', 'f')";
+const READABLE: &str = "has_any_column_privilege(c.oid, 'SELECT')";
 const BLOCK_BYTES: &str = "current_setting('block_size')::int";
 
 #[derive(Debug)]
@@ -61,9 +62,13 @@ impl Postgres {
             .disable_statement_logging()
     }
 
-    fn in_schema(&self) -> String {
+    fn all_in_schema(&self) -> String {
         let schema = literal(self.schema().as_bytes());
-        format!("pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = {schema} AND {READABLE}")
+        format!("pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE n.nspname = {schema} AND {HAS_ROWS}")
+    }
+
+    fn in_schema(&self) -> String {
+        format!("{} AND {READABLE}", self.all_in_schema())
     }
 }
 
@@ -92,6 +97,11 @@ impl Dialect for Postgres {
         let sql =
             format!("SELECT c.relname, c.relkind IN ('v', 'm') FROM {} AND NOT c.relispartition", self.in_schema());
         Ok(session.texts(sql).await?.into_iter().map(|[name, is_view]| (name, is_view == "t")).collect())
+    }
+
+    async fn closed_tables(&self, session: &mut Session) -> Result<Vec<String>> {
+        let sql = format!("SELECT c.relname FROM {} AND NOT {READABLE}", self.all_in_schema());
+        Ok(session.texts(sql).await?.into_iter().map(|[name]| name).collect())
     }
 
     async fn open(&self, session: &mut Session, table: &str) -> Result<Relation> {

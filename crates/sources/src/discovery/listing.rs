@@ -8,6 +8,7 @@ use model::{FileFormat, Selector, Unreadable};
 use object_store::{ObjectMeta, ObjectStoreExt};
 
 use super::names::{self, Kind};
+use super::set_aside::{sort_out, unlisted};
 use crate::stores::{Root, explain, object_path};
 use crate::{Error, FileWarning, Result};
 
@@ -20,20 +21,21 @@ pub(super) async fn list(root: &Root, folder: &str) -> Result<Vec<ObjectMeta>> {
     Ok(files)
 }
 
-/// The folders that hold a Delta table.
-pub(super) fn delta_folders(files: &[ObjectMeta]) -> HashSet<String> {
-    let table = |file: &ObjectMeta| {
-        let (folder, log) = names::split(names::split(file.location.as_ref()).0);
+/// The folders that hold a Delta table, also if its log could not be listed.
+pub(super) fn delta_folders(root: &Root, files: &[ObjectMeta]) -> HashSet<String> {
+    let table = |path: &str| {
+        let (folder, log) = names::split(path);
         (log == "_delta_log" && !names::is_hidden(&format!("{folder}/file"))).then(|| folder.to_owned())
     };
-    files.iter().filter_map(table).collect()
+    let listed = files.iter().filter_map(|file| table(names::split(file.location.as_ref()).0));
+    listed.chain(root.skipped().iter().filter_map(|(path, _)| table(path))).collect()
 }
 
 /// Leaves out what is hidden, plainly not data, or part of a Delta table.
 pub(super) fn keep_data(files: &mut Vec<ObjectMeta>, delta: &HashSet<String>) {
     files.retain(|file| {
         let path = file.location.as_ref();
-        let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]).chain([""]);
+        let mut folders = names::folders_above(path).chain([""]);
         !names::is_hidden(path)
             && names::kind(path) != Kind::NotData
             && (delta.is_empty() || !folders.any(|folder| delta.contains(folder)))
@@ -54,7 +56,7 @@ pub(super) fn glob_matcher(glob: &str) -> Result<GlobMatcher> {
 }
 
 /// The folder below which all of a glob's matches lie.
-fn glob_folder(glob: &str) -> &str {
+pub(super) fn glob_folder(glob: &str) -> &str {
     let glob = glob.trim_start_matches('/');
     names::split(&glob[..glob.find(['*', '?', '[', '{', '\\']).unwrap_or(glob.len())]).0
 }
@@ -88,7 +90,7 @@ pub(crate) async fn files_of(root: &Root, selector: &Selector, format: Option<Fi
         }
     };
     let mut files = list(root, folder).await?;
-    let delta = delta_folders(&files);
+    let delta = delta_folders(root, &files);
     keep_data(&mut files, &delta);
     match selector {
         Selector::Folder { .. } => {
@@ -120,55 +122,4 @@ pub(crate) async fn files_of(root: &Root, selector: &Selector, format: Option<Fi
     }
     listing.unreadable.extend(unlisted(root, selector));
     Ok(listing)
-}
-
-/// Sets aside the files that are empty or in another format. A writer may have failed, or changed its format.
-fn sort_out(files: Vec<ObjectMeta>, selector: &Selector, format: Option<FileFormat>) -> Listing {
-    let is_other = |path: &str| matches!((names::kind(path), format), (Kind::Data(own), Some(ours)) if own != ours);
-    let (files, rest): (Vec<_>, Vec<_>) =
-        files.into_iter().partition(|file| file.size > 0 && !is_other(file.location.as_ref()));
-    let folders: HashSet<_> = files.iter().map(|file| names::split(file.location.as_ref()).0).collect();
-    let (mut unreadable, mut skipped) = (Vec::new(), Vec::new());
-    for file in rest {
-        let path = file.location.to_string();
-        let (folder, name) = names::split(&path);
-        let is_partition_of_its_own = names::is_partitioned(&path) && !folders.contains(folder);
-        if file.size == 0 {
-            // One with no extension may be an object store's mark for a folder.
-            if matches!(names::kind(&path), Kind::Data(_)) {
-                skipped.push(FileWarning { path, text: "skipped: it is empty".into() });
-            }
-        } else if is_partition_of_its_own || matches!(selector, Selector::Glob { .. }) {
-            let cause = "it is in another format than the container; convert it, or use a glob for each format".into();
-            unreadable.push(Unreadable { path, cause });
-        } else if names::is_partitioned(&path) || names::is_engine_output(name) {
-            skipped.push(FileWarning { path, text: "skipped: it is in another format than the container".into() });
-        }
-    }
-    Listing { files, unreadable, skipped }
-}
-
-/// The broken links and closed folders that the last listing met where this container's files would be.
-fn unlisted(root: &Root, selector: &Selector) -> Vec<Unreadable> {
-    let belongs = |path: &str| {
-        // It may be a folder, so a file inside it is tried too.
-        let inside = format!("{path}/part-0");
-        match selector {
-            Selector::Folder { path: folder } => {
-                is_in_folder(path, folder, false) || is_in_folder(&inside, folder, false)
-            }
-            Selector::Pattern { folder, pattern, .. } => {
-                names::home(&inside) == folder
-                    || (names::home(path) == folder
-                        && names::pattern_key(names::split(path).1) == names::pattern_key(pattern))
-            }
-            Selector::Glob { glob } => {
-                let could_hold = |last| glob_matcher(&glob[..last]).is_ok_and(|folders| folders.is_match(path));
-                glob_matcher(glob).is_ok_and(|glob| glob.is_match(path)) || glob.rfind('/').is_some_and(could_hold)
-            }
-            _ => false,
-        }
-    };
-    let skipped = root.skipped().into_iter().filter(|(path, _)| !names::is_hidden(path) && belongs(path));
-    skipped.map(|(path, cause)| Unreadable { path, cause }).collect()
 }

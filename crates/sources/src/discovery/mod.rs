@@ -4,6 +4,7 @@ mod listing;
 mod names;
 mod naming;
 mod patterns;
+mod set_aside;
 mod sniff;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -23,10 +24,12 @@ use crate::{Discovery, Error, Result};
 pub(crate) async fn discover(root: &Root, known: &[ContainerDef]) -> Result<Discovery> {
     let warnings = Warnings::default();
     let mut listed = listing::list(root, "").await?;
+    let mut unread = Vec::new();
     for (path, cause) in root.skipped().into_iter().filter(|(path, _)| !names::is_hidden(path)) {
         warnings.about(&path).add(format!("skipped: {cause}"));
+        unread.push(path);
     }
-    let delta = listing::delta_folders(&listed);
+    let delta = listing::delta_folders(root, &listed);
     listing::keep_data(&mut listed, &delta);
     listed.retain(|file| file.size > 0);
     let is_matched = |def: &&ContainerDef| match &def.selector {
@@ -39,7 +42,9 @@ pub(crate) async fn discover(root: &Root, known: &[ContainerDef]) -> Result<Disc
 
     let delta = delta.into_iter().collect::<BTreeSet<_>>().into_iter();
     let mut found: Vec<Found> = delta.map(|path| (Selector::Delta { path }, FileFormat::Delta)).collect();
-    let (folders, groups) = gather(with_formats(files, &warnings).await);
+    let (files, unrecognised) = with_formats(files, &warnings).await;
+    unread.extend(unrecognised);
+    let (folders, groups) = gather(files);
     found.extend(folders.into_iter().map(|(path, format)| (Selector::Folder { path }, format)));
     for group in groups {
         let format = group.format;
@@ -54,7 +59,12 @@ pub(crate) async fn discover(root: &Root, known: &[ContainerDef]) -> Result<Disc
     let mut containers = naming::name_all(found, known, if root_name.is_empty() { "data" } else { &root_name });
     containers.extend(globs);
     containers.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok(Discovery { containers, warnings: warnings.list() })
+    let found: HashSet<_> = containers.iter().map(|def| &def.name).collect();
+    let is_unseen = |def: &&ContainerDef| {
+        !found.contains(&def.name) && unread.iter().any(|path| set_aside::may_hold(path, &def.selector))
+    };
+    let out_of_sight = known.iter().filter(is_unseen).map(|def| def.name.clone()).collect();
+    Ok(Discovery { containers, warnings: warnings.list(), out_of_sight })
 }
 
 pub(crate) async fn define_glob(root: &Root, name: &str, glob: &str) -> Result<ContainerDef> {
@@ -76,7 +86,7 @@ async fn recognise(root: &Root, selector: &Selector) -> Result<(Pinned, FileForm
     let files = files_of(root, selector, None).await?.files;
     let files = files.into_iter().map(|file| Pinned::new(root.store.clone(), file)).collect();
     let warnings = Warnings::default();
-    let files = with_formats(files, &warnings).await;
+    let (files, _) = with_formats(files, &warnings).await;
     let Some((first, format)) = files.first() else { return Err(Error::new(warnings.list().join("; "))) };
     if let Some((other, _)) = files.iter().find(|(_, other)| other != format) {
         let (first, other) = (path(first), path(other));
@@ -85,8 +95,10 @@ async fn recognise(root: &Root, selector: &Selector) -> Result<(Pinned, FileForm
     Ok((first.clone(), *format))
 }
 
-/// The files that are data. Part files whose names state no format take that of the first such file in their folder.
-async fn with_formats(files: Vec<Pinned>, warnings: &Warnings) -> Vec<(Pinned, FileFormat)> {
+/// The files that are data, and the paths of those that could not be recognised.
+///
+/// Part files whose names state no format take that of the first such file in their folder.
+async fn with_formats(files: Vec<Pinned>, warnings: &Warnings) -> (Vec<(Pinned, FileFormat)>, Vec<String>) {
     let (mut recognised, mut unknown) = (Vec::new(), BTreeMap::<String, Vec<Pinned>>::new());
     for file in files {
         let name = path(&file);
@@ -114,15 +126,18 @@ async fn with_formats(files: Vec<Pinned>, warnings: &Warnings) -> Vec<(Pinned, F
         }
     };
     let formats: Vec<_> = in_parallel(unknown.values().map(job).collect(), 16).collect().await;
+    let mut unrecognised = Vec::new();
     for (alike, format) in unknown.into_values().zip(formats) {
-        match format {
-            Ok(Some(format)) => recognised.extend(alike.into_iter().map(|file| (file, format))),
-            Ok(None) => warnings.about(path(&alike[0])).add("skipped: it is in no format that can be read".into()),
-            Err(error) => warnings.about(path(&alike[0])).add(format!("skipped: {error}")),
+        match format.and_then(|format| format.ok_or_else(|| Error::new("it is in no format that can be read"))) {
+            Ok(format) => recognised.extend(alike.into_iter().map(|file| (file, format))),
+            Err(error) => {
+                warnings.about(path(&alike[0])).add(format!("skipped: {error}"));
+                unrecognised.extend(alike.iter().map(|file| path(file).to_owned()));
+            }
         }
     }
     recognised.sort_by(|a, b| path(&a.0).cmp(path(&b.0)));
-    recognised
+    (recognised, unrecognised)
 }
 
 /// The folders that are containers, and the other files by pattern.
@@ -133,8 +148,9 @@ fn gather(files: Vec<(Pinned, FileFormat)>) -> (BTreeSet<(String, FileFormat)>, 
     let (mut folders, mut groups) = (BTreeSet::new(), BTreeMap::new());
     for (file, format) in files {
         let (name, home) = (path(&file), names::home(path(&file)));
-        let mut above = name.match_indices('/').map(|(at, _)| (name[..at].to_owned(), format));
-        if let Some(folder) = above.find(|folder| partitioned.contains(folder)) {
+        let above =
+            names::folders_above(name).map(|folder| (folder.to_owned(), format)).find(|it| partitioned.contains(it));
+        if let Some(folder) = above {
             folders.insert(folder);
         } else if listing::is_in_folder(name, home, false) {
             folders.insert((home.to_owned(), format));
@@ -154,9 +170,13 @@ async fn single(file: &Pinned, format: FileFormat, known: &[ContainerDef]) -> Ve
         return vec![whole];
     }
     let workbook = file.clone();
-    // A workbook that cannot be opened is a container all the same, which then says why.
     let sheets = in_parallel(vec![async move { crate::excel::sheets(&workbook).await }], 1).next().await;
-    let Some(Ok(sheets)) = sheets else { return vec![whole] };
+    let Some(Ok(sheets)) = sheets else {
+        // A workbook that cannot be opened keeps its containers, or is one all the same. They then say why.
+        let is_own = |sheet: &&Selector| matches!(sheet, Selector::Sheet { path: book, .. } if book == path(file));
+        let sheets: Vec<_> = known.iter().map(|def| &def.selector).filter(is_own).cloned().collect();
+        return if sheets.is_empty() { vec![whole] } else { sheets };
+    };
     let sheets: Vec<_> =
         sheets.into_iter().map(|sheet| Selector::Sheet { path: path(file).to_owned(), sheet }).collect();
     let is_known = |sheet: &Selector| known.iter().any(|def| def.selector == *sheet);

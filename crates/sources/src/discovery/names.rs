@@ -26,6 +26,11 @@ pub(super) fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     if folder.is_empty() { Some(path) } else { path.strip_prefix(folder)?.strip_prefix('/') }
 }
 
+/// From the outermost in, without the root.
+pub(super) fn folders_above(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.match_indices('/').map(|(at, _)| &path[..at])
+}
+
 /// Markers, checksums, unfinished output and a spreadsheet's lock file.
 pub(super) fn is_hidden(path: &str) -> bool {
     let (folders, name) = split(path);
@@ -90,6 +95,12 @@ pub(super) fn home(path: &str) -> &str {
         folder = &folder[..length.saturating_sub(1)];
     }
     DATED.find(folder).map_or(folder, |dated| &folder[..dated.start()])
+}
+
+/// The innermost `key=value` folder that a file lies in, or else its own folder if that is named by a date.
+pub(super) fn partition(path: &str) -> Option<&str> {
+    let keyed = folders_above(path).rfind(|folder| is_partition_folder(split(folder).1));
+    keyed.or_else(|| Some(split(path).0).filter(|folder| *folder != home(path)))
 }
 
 pub(super) fn is_partitioned(path: &str) -> bool {

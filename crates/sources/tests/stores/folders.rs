@@ -53,6 +53,30 @@ async fn links_are_followed_only_inside_the_allowed_folders() {
 }
 
 #[tokio::test]
+async fn a_delta_table_whose_log_cannot_be_listed_is_not_read_from_its_raw_files() {
+    let (_home, lake, private) = lake();
+    fs::create_dir(lake.join("t")).unwrap();
+    fs::write(lake.join("t/part-0.csv"), "n\n1\n").unwrap();
+    symlink(&private, lake.join("t/_delta_log")).unwrap();
+    let source = folder(&lake).await;
+    let def = container(&source, "t", json!({})).await;
+    assert_eq!(def.selector, model::Selector::Delta { path: "t".into() });
+    assert_fails(source.table(&def, &TableOptions::default()).await, "outside the folders");
+}
+
+#[tokio::test]
+async fn a_workbook_that_is_cut_short_keeps_its_sheets() {
+    let (_home, lake, _) = lake();
+    let whole = fs::read(data("untidy.xlsx")).unwrap();
+    fs::write(lake.join("book.xlsx"), &whole).unwrap();
+    let source = folder(&lake).await;
+    let known = source.discover(&[]).await.unwrap().containers;
+    assert!(known.len() > 2);
+    fs::write(lake.join("book.xlsx"), &whole[..whole.len() / 2]).unwrap();
+    assert_eq!(source.discover(&known).await.unwrap().containers, known);
+}
+
+#[tokio::test]
 async fn a_file_that_becomes_a_link_to_the_outside_is_not_read() {
     let (_home, lake, private) = lake();
     let source = folder(&lake).await;

@@ -136,6 +136,8 @@ async fn a_user_sees_what_they_were_granted() {
     writer.execute(AssertSqlSafe(grants)).await.unwrap();
     let source = connect(with(keys.clone(), json!({"username": name, "password": "p"}))).await;
     assert_eq!(names(&source).await, ["part"]);
+    let known = connect(keys.clone()).await.discover(&[]).await.unwrap().containers;
+    assert_eq!(source.discover(&known).await.unwrap().out_of_sight, ["closed".to_owned()].into());
     let part = table(&source, "part").await;
     assert_eq!(rows(&*part).await, ["1"]);
     assert_eq!(part.warnings(), ["part: the column 'hidden' is left out, since this user may not read it"]);

@@ -70,7 +70,7 @@ pub async fn find(path: &str, args: &DataArgs) -> Result<Found> {
         }
     }
     let (source, folder_name) = open(&path).await?;
-    let sources::Discovery { containers, warnings } = source.discover(&[]).await?;
+    let sources::Discovery { containers, warnings, .. } = source.discover(&[]).await?;
     let is_container = match containers.as_slice() {
         [] => return Err(as_file.map_or_else(|| anyhow!("{path} holds no data file"), Into::into)),
         [only] => only.selector.relative_path().is_empty() || matches!(only.selector, Selector::Pattern { .. }),

@@ -4,7 +4,7 @@ use std::net::TcpListener;
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
-use super::{Cluster, Scheduler, cluster_command, shop};
+use super::{Cluster, Scheduler, add_expression, cluster_command, shop};
 use crate::harness::{Datastore, Server, id, server, wait_for};
 
 /// Synced, which needs no cluster, and with one row that fails one check.
@@ -99,4 +99,37 @@ fn an_abort_cancels_the_job_and_frees_the_executors() {
     }
     assert!(!cluster.scheduler.process.log().contains("whose worker has gone"));
     assert_eq!(one_bad_row(&cluster.server).0.scan()["verdict"], "failed");
+}
+
+#[test]
+fn an_executor_short_of_memory_joins_rightly_or_names_the_limit() {
+    let scheduler = Scheduler::start("127.0.0.1:0");
+    let own = Server::start_with("state", &["--scheduler", &scheduler.address, "--cluster-threshold", "0"]);
+    let datastore = Datastore::new(&own);
+    datastore.write("target/part-0.csv", (0..200_000).fold("v\n".to_owned(), |text, v| format!("{text}{v}\n")));
+    datastore.write("reference/part-0.csv", "lo,hi\n0,10\n20,30\n");
+    datastore.run("sync", json!({}));
+    let range = "a.v BETWEEN b.lo AND b.hi";
+    let holding = [
+        format!("(SELECT count(*) FROM target a LEFT JOIN reference b ON {range} WHERE b.lo IS NULL) = 199978"),
+        format!("(SELECT count(*) FROM (SELECT v FROM target GROUP BY v) a JOIN reference b ON {range}) = 22"),
+        "EXISTS (SELECT 1 FROM reference b WHERE _row.v BETWEEN b.lo AND b.hi) = (v < 31 AND (v < 11 OR v > 19))"
+            .into(),
+    ];
+    let add = |(number, text): (usize, &String)| add_expression(&datastore, "target", number, text);
+    let checks: Vec<_> = holding.iter().enumerate().map(add).collect();
+
+    let refused = ["2MiB", "4MiB", "256MiB"].map(|limit| {
+        let executor = scheduler.executor_with(&own, &["--memory-limit", limit]);
+        scheduler.wait_for_executors(1);
+        let verdict = datastore.scan()["verdict"].clone();
+        let errors: Vec<_> =
+            checks.iter().filter_map(|check| datastore.check(check)["last_error"].as_str().map(String::from)).collect();
+        assert!(errors.iter().all(|error| error.contains("raise --memory-limit")), "{limit}: {errors:?}");
+        assert_eq!(verdict, if errors.is_empty() { "passed" } else { "incomplete" }, "{limit}");
+        assert!(executor.stop(Signal::SIGTERM).success());
+        scheduler.wait_for_executors(0);
+        errors.len()
+    });
+    assert!(refused[0] > 0 && refused[2] == 0, "{refused:?}");
 }

@@ -53,8 +53,12 @@ impl Scheduler {
 
     /// One with a single thread, on this server's database.
     fn executor(&self, server: &Server) -> Process {
+        self.executor_with(server, &[])
+    }
+
+    fn executor_with(&self, server: &Server, flags: &[&str]) -> Process {
         let mut command = cluster_command(&["executor", "--scheduler", &self.address, "--threads", "1", "--log", LOG]);
-        command.arg("--data-dir").arg(&server.data_dir).arg("--allow-dir").arg(&server.lake);
+        command.arg("--data-dir").arg(&server.data_dir).arg("--allow-dir").arg(&server.lake).args(flags);
         Process::spawn(command, &self.logs.path().join(unique("executor.log")))
     }
 }

@@ -107,14 +107,14 @@ fn an_executor_short_of_memory_joins_rightly_or_names_the_limit() {
     let own = Server::start_with("state", &["--scheduler", &scheduler.address, "--cluster-threshold", "0"]);
     let datastore = Datastore::new(&own);
     datastore.write("target/part-0.csv", (0..200_000).fold("v\n".to_owned(), |text, v| format!("{text}{v}\n")));
-    datastore.write("reference/part-0.csv", "lo,hi\n0,10\n20,30\n");
+    datastore.write("reference/part-0.csv", "lo,hi\n0,10\n");
+    datastore.write("reference/part-1.csv", "lo,hi\n20,30\n");
     datastore.run("sync", json!({}));
     let range = "a.v BETWEEN b.lo AND b.hi";
     let holding = [
         format!("(SELECT count(*) FROM target a LEFT JOIN reference b ON {range} WHERE b.lo IS NULL) = 199978"),
         format!("(SELECT count(*) FROM (SELECT v FROM target GROUP BY v) a JOIN reference b ON {range}) = 22"),
-        "EXISTS (SELECT 1 FROM reference b WHERE _row.v BETWEEN b.lo AND b.hi) = (v < 31 AND (v < 11 OR v > 19))"
-            .into(),
+        format!("(SELECT count(*) FROM (SELECT DISTINCT v FROM target) a FULL JOIN reference b ON {range}) = 200000"),
     ];
     let add = |(number, text): (usize, &String)| add_expression(&datastore, "target", number, text);
     let checks: Vec<_> = holding.iter().enumerate().map(add).collect();

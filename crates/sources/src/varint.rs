@@ -10,3 +10,8 @@ pub(crate) fn unsigned(bytes: &mut &[u8]) -> Option<u64> {
     }
     None
 }
+
+/// The number whose sign is in the lowest bit.
+pub(crate) fn from_zigzag(stored: u64) -> i64 {
+    (stored >> 1) as i64 ^ -((stored & 1) as i64)
+}

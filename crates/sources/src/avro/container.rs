@@ -32,7 +32,7 @@ pub(super) struct Block<'a> {
 }
 
 fn long(bytes: &mut &[u8]) -> Option<i64> {
-    varint::unsigned(bytes).map(|zigzag| (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
+    varint::unsigned(bytes).map(varint::from_zigzag)
 }
 
 fn sized<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {

@@ -6,7 +6,7 @@ use std::iter::{from_fn, once, repeat_n};
 use orc_rust::proto::column_encoding::Kind as Encoding;
 use prost::encoding::encode_varint;
 
-use crate::varint::unsigned;
+use crate::varint::{from_zigzag, unsigned};
 
 /// No run has more bytes.
 const LONGEST_RUN: usize = 8 << 10;
@@ -25,7 +25,7 @@ impl Sign {
     fn read(self, stored: u64) -> i64 {
         match self {
             Self::Unsigned => stored as i64,
-            Self::Zigzag => (stored >> 1) as i64 ^ -((stored & 1) as i64),
+            Self::Zigzag => from_zigzag(stored),
         }
     }
 

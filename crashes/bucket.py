@@ -8,6 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qs, unquote, urlsplit
 
+from loopback import Json
+
 # As a network would, so that a fault can fall in the middle of a read.
 LATENCY_SECONDS = 0.01
 
@@ -24,6 +26,10 @@ class Bucket(ThreadingHTTPServer):
         self.flowing.set()
         self.disturbed = 0
         threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def connection(self, uri: str) -> Json:
+        parameters = {"endpoint": self.endpoint, "region": "us-east-1"}
+        return {"type": "s3", "uri": uri, "access_key": "test", "secret_key": "test", "parameters": parameters}
 
     def listing(self, prefix: str) -> bytes:
         files = {str(path.relative_to(self.folder)): path for path in self.folder.rglob("*") if path.is_file()}

@@ -22,9 +22,7 @@ class Rounds:
         self.scene, self.api = scene, scene.stack.api
         folder = scene.stack.lake / "folder"
         folder.mkdir()
-        s3 = {"type": "s3", "uri": "s3://lake", "access_key": "test", "secret_key": "test"}
-        s3_here = {**s3, "parameters": {"endpoint": scene.bucket.endpoint, "region": "us-east-1"}}
-        self.remote = Data(self.api, scene.bucket.folder, s3_here, scene.chance)
+        self.remote = Data(self.api, scene.bucket.folder, scene.bucket.connection("s3://lake"), scene.chance)
         self.datastores = [Data(self.api, folder, {"type": "file", "uri": folder.as_uri()}, scene.chance), self.remote]
         self.writers = []
         for data in self.datastores:

@@ -77,9 +77,7 @@ def cut_and_mend(near: Stack, far: Stack, bucket: Bucket) -> None:
     shops = []
     for name in ("one", "two"):
         (folder := bucket.folder / name).mkdir(parents=True)
-        s3 = {"type": "s3", "uri": f"s3://lake/{name}", "access_key": "test", "secret_key": "test"}
-        s3_here = {**s3, "parameters": {"endpoint": bucket.endpoint, "region": "us-east-1"}}
-        shops.append(Data(near.api, folder, s3_here, random.Random(1)))
+        shops.append(Data(near.api, folder, bucket.connection(f"s3://lake/{name}"), random.Random(1)))
 
     def scan_on_both() -> list[int]:
         """Each server runs one operation at a time. The stalled bucket holds them there."""

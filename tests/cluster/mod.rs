@@ -2,6 +2,7 @@
 
 mod faults;
 mod results;
+mod runaway;
 mod shop;
 mod subqueries;
 

@@ -111,6 +111,13 @@ impl Process {
         self.child.lock().unwrap().wait().unwrap()
     }
 
+    /// The most bytes that it has had in memory. Only Linux tells.
+    pub fn peak_memory(&self) -> Option<u64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.lock().unwrap().id()));
+        let kibibytes = |status: String| status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<u64>().ok();
+        cfg!(target_os = "linux").then(|| kibibytes(status.unwrap()).unwrap() << 10)
+    }
+
     pub fn has_ended(&self) -> bool {
         self.child.lock().unwrap().try_wait().unwrap().is_some()
     }

@@ -9,6 +9,7 @@ mod month;
 mod reprofiling;
 mod runaway;
 mod sync;
+pub mod wide_rows;
 
 use serde_json::{Value, json};
 

@@ -19,7 +19,7 @@ use tonic::transport::Channel;
 
 use crate::failure::Setback;
 use crate::status::{Pages, Refusal};
-use crate::{Address, LARGEST_MESSAGE, job_name, plans, results};
+use crate::{Address, LARGEST_MESSAGE, job_name, plans, results, terms};
 
 const ATTEMPTS: usize = 4;
 /// How long to wait for a scheduler with executors: before any work, and when there is work to lose.
@@ -82,6 +82,7 @@ impl Client {
         let settings = [
             (BALLISTA_JOB_NAME, self.job_name.clone()),
             ("datafusion.execution.target_partitions", job.partitions.to_string()),
+            (terms::KEY, serde_json::to_string(&job.terms).map_err(|error| error.to_string())?),
         ];
         let mut request = tonic::Request::new(ExecuteQueryParams {
             query: Some(execute_query_params::Query::PhysicalPlan(plan)),

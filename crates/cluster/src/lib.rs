@@ -14,6 +14,7 @@ mod results;
 pub mod scheduler;
 mod stage;
 mod status;
+mod terms;
 
 use ballista_core::config::{BALLISTA_CLIENT_GRPC_MAX_MESSAGE_SIZE, BALLISTA_CLIENT_IO_RETRY_WAIT_TIME_MS};
 use ballista_core::extension::SessionConfigExt;
@@ -36,6 +37,7 @@ fn job_name(key_id: &str) -> String {
 /// What the scheduler and executors start each job's settings from.
 fn session_config() -> SessionConfig {
     SessionConfig::new_with_ballista()
+        .with_option_extension(terms::Setting::default())
         .set_usize(BALLISTA_CLIENT_GRPC_MAX_MESSAGE_SIZE, LARGEST_MESSAGE)
         .set_usize(BALLISTA_CLIENT_IO_RETRY_WAIT_TIME_MS, 200)
         // A task then takes one slot, and a lost one costs least.

@@ -1,4 +1,4 @@
-//! One task on an executor: admitted, run on the engine's threads and in its memory, and stopped when cancelled.
+//! One task on an executor: admitted, run on the engine's threads and under its caps, and stopped when cancelled.
 
 use std::fmt;
 use std::sync::Arc;
@@ -7,6 +7,7 @@ use std::time::Instant;
 use async_trait::async_trait;
 use ballista_core::JobId;
 use ballista_core::config::BALLISTA_JOB_NAME;
+use ballista_core::execution_plans::sort_shuffle::{SortShuffleConfig, SortShuffleWriterExec};
 use ballista_core::extension::SessionConfigExt;
 use ballista_core::serde::protobuf::ShuffleWritePartition;
 use ballista_executor::execution_engine::{DefaultExecutionEngine, ExecutionEngine, QueryStageExecutor};
@@ -14,18 +15,17 @@ use datafusion::common::tree_node::{Transformed, TreeNode};
 use datafusion::common::{exec_datafusion_err, exec_err};
 use datafusion::error::Result;
 use datafusion::execution::TaskContext;
-use datafusion::physical_plan::coop::CooperativeExec;
-use datafusion::physical_plan::joins::NestedLoopJoinExec;
 use datafusion::physical_plan::metrics::MetricsSet;
 use datafusion::physical_plan::{ExecutionPlan, replace_children_if_necessary};
 use datafusion::prelude::SessionConfig;
-use engine::{Engine, Failure, Performer, TaskExec, metered};
+use engine::{Engine, Failure, Guard, Performer, TaskExec};
 use futures::{StreamExt, TryStreamExt, stream};
 use spark_sql::budget::Budget;
 use tokio_util::sync::CancellationToken;
 
 use crate::failure::{marked, sorted_out};
 use crate::plans::admit;
+use crate::terms::terms_in;
 
 pub(crate) struct Stages {
     pub engine: Engine,
@@ -59,14 +59,12 @@ impl ExecutionEngine for Stages {
         }
         admit(&plan)?;
         let stop = Stop { token: CancellationToken::new(), budget: Budget::stoppable() };
+        let guard = self.engine.guard_of_task(terms_in(config)?, &stop.budget);
         let plan = plan.transform_up(|node| match node.downcast_ref::<TaskExec>() {
             Some(task) => Ok(Transformed::yes(Arc::new(task.clone().performed_by(self.performer.clone())))),
-            None if node.children().len() == 2 => Ok(Transformed::yes(guarded_join(node, &stop.budget)?)),
             None => Ok(Transformed::no(node)),
         });
-        let writer = plan?.data;
-        let rows = writer.children().into_iter().map(|rows| guarded(rows.clone(), stop.clone())).collect();
-        let writer = replace_children_if_necessary(writer, rows)?;
+        let writer = guarded_writer(plan?.data, stage, &guard, &stop)?;
         let inner = DefaultExecutionEngine::new().create_query_stage_exec(
             job.clone(),
             stage,
@@ -80,14 +78,26 @@ impl ExecutionEngine for Stages {
     }
 }
 
-fn guarded_join(join: Arc<dyn ExecutionPlan>, budget: &Budget) -> Result<Arc<dyn ExecutionPlan>> {
-    let mut sides: Vec<_> = join.children().into_iter().cloned().collect();
-    // It would take its left side's lack of memory for its own.
-    if join.downcast_ref::<NestedLoopJoinExec>().is_some() {
-        sides[0] = metered(sides[0].clone(), budget.clone());
-    }
-    // A join may give rows for minutes without waiting for any, and so without seeing a cancellation.
-    Ok(Arc::new(CooperativeExec::new(replace_children_if_necessary(join, sides)?)))
+fn guarded_writer(
+    writer: Arc<dyn ExecutionPlan>,
+    stage: usize,
+    guard: &Guard,
+    stop: &Stop,
+) -> Result<Arc<dyn ExecutionPlan>> {
+    let [input] = writer.children()[..] else { return exec_err!("a stage's writer has one input") };
+    let Some(shuffle) = writer.downcast_ref::<SortShuffleWriterExec>() else {
+        let rows = stoppable(guard.stage(stage, input.clone())?, guard.clone(), stop.clone());
+        return replace_children_if_necessary(writer, vec![rows]);
+    };
+    let (mut rows, batch_size) = guard.gathered_stage(stage, &writer)?;
+    Ok(Arc::new(SortShuffleWriterExec::try_new(
+        shuffle.job_id().clone(),
+        stage,
+        stoppable(rows.swap_remove(0), guard.clone(), stop.clone()),
+        String::new(),
+        shuffle.shuffle_output_partitioning().clone(),
+        SortShuffleConfig { batch_size, ..shuffle.config().clone() },
+    )?))
 }
 
 /// The token ends a task where it waits, and the budget in the middle of an expression.
@@ -107,11 +117,14 @@ impl Drop for StopOnDrop<'_> {
 }
 
 /// Ballista's writer runs detached, so it outlives a cancelled task unless its rows end.
-fn guarded(rows: Arc<dyn ExecutionPlan>, stop: Stop) -> Arc<dyn ExecutionPlan> {
-    let guard: Performer = Arc::new(move |_, mut rows| {
-        let Stop { token, budget } = stop.clone();
-        let rows = stream::poll_fn(move |context| budget.enter(|| rows.poll_next_unpin(context)));
-        let rows = rows.map_err(sorted_out).take_until(token.clone().cancelled_owned());
+fn stoppable(rows: Arc<dyn ExecutionPlan>, guard: Guard, stop: Stop) -> Arc<dyn ExecutionPlan> {
+    let until_stopped: Performer = Arc::new(move |_, rows| {
+        let (guard, token) = (guard.clone(), stop.token.clone());
+        let explained = move |error| match guard.wanted() {
+            Some(portion) => marked(&Failure::TooWide(portion)),
+            None => sorted_out(error),
+        };
+        let rows = rows.map_err(explained).take_until(token.clone().cancelled_owned());
         let working = Working::start();
         let end = stream::once(async move {
             drop(working);
@@ -119,7 +132,7 @@ fn guarded(rows: Arc<dyn ExecutionPlan>, stop: Stop) -> Arc<dyn ExecutionPlan> {
         });
         rows.chain(end.filter_map(std::future::ready)).boxed()
     });
-    Arc::new(TaskExec::new(Default::default(), rows.clone(), rows.schema()).performed_by(guard))
+    Arc::new(TaskExec::new(Default::default(), rows.clone(), rows.schema()).performed_by(until_stopped))
 }
 
 /// Logs how long a task really holds its operators, which may be past its cancellation.

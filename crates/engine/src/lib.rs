@@ -5,6 +5,7 @@ mod cluster;
 mod column;
 mod computed;
 mod error;
+mod guard;
 pub mod infer;
 mod memory;
 mod metered;
@@ -31,7 +32,7 @@ pub use self::check::{
 pub use self::cluster::{Cluster, Datastores, Failure, Functions, Job, Performer, TaskExec};
 pub use self::computed::{Computed, ComputedField, plan_field, quote_name};
 pub use self::error::{Error, Result};
-pub use self::metered::metered;
+pub use self::guard::{Guard, Portion, Terms};
 pub use self::profile::*;
 pub use self::progress::Progress;
 pub use self::rules::{judges_rows, rule_type, rule_types};

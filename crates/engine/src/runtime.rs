@@ -166,6 +166,11 @@ impl Engine {
         MemoryConsumer::new(purpose).register(&self.env.memory_pool)
     }
 
+    /// Under a small limit, a merge must still have room for a few batches of each run.
+    pub(crate) fn batch_size(&self) -> usize {
+        (self.memory_limit / (4096 * self.threads)).clamp(512, 8192)
+    }
+
     /// A session with no tables, for plans built from our own providers.
     pub fn session(&self) -> SessionContext {
         let mut state = spark_sql::session_builder().with_runtime_env(self.env.clone()).build();
@@ -173,9 +178,7 @@ impl Engine {
         // With one partition DataFusion chooses hash joins, which cannot spill.
         execution.target_partitions = self.threads.max(2);
         execution.sort_spill_reservation_bytes = (self.memory_limit / (16 * self.threads)).min(16 << 20);
-        // Under a small limit, a merge must still have room for a few batches of each run.
-        let batch_size = (self.memory_limit / (4096 * self.threads)).clamp(512, 8192);
-        *state.config_mut() = state.config().clone().with_batch_size(batch_size);
+        *state.config_mut() = state.config().clone().with_batch_size(self.batch_size());
         SessionContext::new_with_state(state)
     }
 }

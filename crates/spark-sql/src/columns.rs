@@ -24,6 +24,11 @@ pub fn fresh_name() -> String {
     format!("\u{1f}c{}", next_number())
 }
 
+/// Whether it is a column or a small constant, and so needs no computing.
+pub fn is_plain(expr: &Expr) -> bool {
+    matches!(expr, Expr::Column(_)) || expr.as_literal().is_some_and(|value| value.size() <= LARGEST_CONSTANT)
+}
+
 /// The type of every column by its name.
 #[derive(Clone, Debug, Default)]
 pub struct Columns(HashMap<String, FieldRef>);
@@ -84,7 +89,7 @@ impl Columns {
 
     /// Hides `expr` from DataFusion's optimizer, some of whose rewrites turn a NULL into false.
     pub fn seal(&self, expr: Expr) -> Result<Expr> {
-        if matches!(expr, Expr::Column(_)) || expr.as_literal().is_some_and(|value| value.size() <= LARGEST_CONSTANT) {
+        if is_plain(&expr) {
             return Ok(expr);
         }
         let mut names: Vec<_> = expr.column_refs().into_iter().map(|column| column.name.clone()).collect();

@@ -39,7 +39,8 @@ pub struct Scope {
 /// Runs `work` with enough stack for the deepest text that is allowed, whatever thread calls, and with little time.
 fn planning<T>(work: impl FnOnce() -> T) -> T {
     const SECONDS: u64 = 5;
-    let complaint = format!("working out the expression's constants takes more than the limit of {SECONDS} seconds");
+    let complaint =
+        format!("planning the text and working out its constants takes more than the limit of {SECONDS} seconds");
     stacker::maybe_grow(16 << 20, 32 << 20, || Budget::new(Duration::from_secs(SECONDS), complaint).enter(work))
 }
 

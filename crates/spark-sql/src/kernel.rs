@@ -166,7 +166,7 @@ impl ScalarUDFImpl for Kernel {
         } else if constant {
             return Ok(ColumnarValue::Scalar(ScalarValue::try_from_array(&result, 0)?));
         }
-        limits::hold(&result)?;
+        limits::hold(std::ptr::from_ref(self).addr(), &result)?;
         Ok(result.into())
     }
 }

@@ -29,6 +29,7 @@ pub use self::columns::Program;
 pub use self::compiled::{Compiled, Parsed, SELF_TABLE, Scope, TableRef, parse, plan_query};
 pub use self::error::SqlError;
 pub use self::functions::function_families;
+pub use self::limits::{MAX_HELD_BYTES, bytes_of, side_by_side};
 pub use self::names::{is_repeatable_name, with_repeatable_names};
 pub use self::planner::planned_functions;
 pub use self::regex::JavaRegex;

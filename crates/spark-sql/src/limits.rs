@@ -1,6 +1,7 @@
 //! Bounds on what an evaluation may build. Past one, it fails; nothing is cut short.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 
@@ -12,7 +13,7 @@ use crate::budget;
 use crate::error::{Result, refuse};
 
 const MAX_BATCH_BYTES: usize = 256 << 20;
-const MAX_HELD_BYTES: usize = 512 << 20;
+pub const MAX_HELD_BYTES: usize = 512 << 20;
 const MAX_REPEATED_BYTES: usize = 32 << 20;
 const MAX_GROWTH: usize = 1 << 20;
 const MAX_COMPARISONS: usize = 100_000_000;
@@ -22,7 +23,15 @@ const NEGLIGIBLE_BYTES: usize = 32 << 10;
 /// A result and its bytes.
 type Held = (Weak<dyn Array>, usize);
 
+/// The bytes of the latest result of each of an operator's expressions.
+#[derive(Default)]
+struct Listed {
+    each: BTreeMap<usize, usize>,
+    all: usize,
+}
+
 thread_local! {
+    static LISTED: RefCell<Option<Listed>> = const { RefCell::new(None) };
     /// The results so far of the evaluation under way. Those that were dropped no longer count.
     static HELD: RefCell<Option<Vec<Held>>> = const { RefCell::new(None) };
     static OUT_OF_ROOM: Cell<bool> = const { Cell::new(false) };
@@ -68,11 +77,14 @@ pub fn repeated(values: &ArrayRef, times: usize) -> Result<ArrayRef> {
     Ok(take(values, &UInt32Array::from_value(0, times), None)?)
 }
 
-/// Counts a function's result for as long as the evaluation holds on to it.
-pub fn hold(result: &ArrayRef) -> Result<()> {
+/// Counts a function's result for as long as the evaluation holds on to it, or as one of several [`side_by_side`].
+pub fn hold(function: usize, result: &ArrayRef) -> Result<()> {
     let bytes = bytes_of(result, 0..result.len());
+    if bytes <= NEGLIGIBLE_BYTES {
+        return Ok(());
+    }
     HELD.with_borrow_mut(|held| {
-        let Some(held) = held.as_mut().filter(|_| bytes > NEGLIGIBLE_BYTES) else { return Ok(()) };
+        let Some(held) = held else { return list(function, bytes) };
         let result = Arc::downgrade(result);
         held.retain(|(earlier, _)| earlier.strong_count() > 0 && !earlier.ptr_eq(&result));
         held.push((result, bytes));
@@ -81,6 +93,29 @@ pub fn hold(result: &ArrayRef) -> Result<()> {
             _ => out_of_room("the values that an expression holds at once", MAX_HELD_BYTES),
         }
     })
+}
+
+fn list(expression: usize, bytes: usize) -> Result<()> {
+    LISTED.with_borrow_mut(|listed| {
+        let Some(listed) = listed else { return Ok(()) };
+        listed.all = listed.all + bytes - listed.each.insert(expression, bytes).unwrap_or(0);
+        if listed.all > MAX_HELD_BYTES { out_of_room("one row of a query", MAX_HELD_BYTES) } else { Ok(()) }
+    })
+}
+
+/// Does one operator's `work`, in which the results of all its expressions for a batch share one bound.
+///
+/// Also says whether they passed that bound, so that fewer rows might do.
+pub fn side_by_side<T>(work: impl FnOnce() -> T) -> (T, bool) {
+    struct Leave(Option<Listed>);
+    impl Drop for Leave {
+        fn drop(&mut self) {
+            LISTED.set(self.0.take());
+        }
+    }
+    let _leave = Leave(LISTED.replace(Some(Listed::default())));
+    let result = work();
+    (result, LISTED.with_borrow(|listed| listed.as_ref().is_some_and(|listed| listed.all > MAX_HELD_BYTES)))
 }
 
 /// Joins what `part` gives for each run of at most `step` rows.
@@ -94,6 +129,10 @@ pub fn in_parts(rows: usize, step: usize, mut part: impl FnMut(Range<usize>) -> 
         let values = part(start..rows.min(start + step))?;
         bytes += bytes_of(&values, 0..values.len());
         if bytes > MAX_HELD_BYTES {
+            // Inside an evaluation, that takes fewer rows itself.
+            if HELD.with_borrow(Option::is_none) {
+                LISTED.with_borrow_mut(|listed| listed.iter_mut().for_each(|listed| listed.all += bytes));
+            }
             out_of_room("an expression's results for one batch of rows", MAX_HELD_BYTES)?;
         }
         parts.push(values);

@@ -1,8 +1,9 @@
 //! What cannot run is refused with its place and its cause, and no text exhausts the stack.
 
-use fieldwarden_spark_sql::{MAX_DEPTH, MAX_LENGTH};
+use fieldwarden_spark_sql::budget::Budget;
+use fieldwarden_spark_sql::{MAX_DEPTH, MAX_LENGTH, session_builder};
 
-use crate::support::verdicts;
+use crate::support::{numbered, orders, verdicts};
 
 fn refusal(sql: &str) -> String {
     verdicts(sql).expect_err(sql)
@@ -64,6 +65,25 @@ fn text_past_the_limits_is_refused() {
     for sql in growing {
         assert!(["too deeply", "too large", "more than"].iter().any(|cause| refusal(&sql).contains(cause)), "{sql}");
     }
+}
+
+#[test]
+fn a_query_that_doubles_its_columns_is_refused() {
+    let steps: Vec<_> = (1..=40).map(|n| format!("t{n} AS (SELECT *, * FROM t{})", n - 1)).collect();
+    let sql = format!("EXISTS (WITH t0 AS (SELECT 1), {} SELECT 1 FROM t40)", steps.join(", "));
+    assert!(refusal(&sql).contains("more than 20000 columns"), "{}", refusal(&sql));
+}
+
+#[tokio::test]
+async fn the_optimizer_keeps_to_the_budget() {
+    let (state, plan) = (session_builder().build(), numbered(&orders()));
+    let unoptimized = state.query_planner().clone();
+    let budget = Budget::stoppable();
+    budget.stop();
+    let logical = budget.enter(|| state.optimize(&plan)).unwrap_err();
+    let mut planning = unoptimized.create_physical_plan(&plan, &state);
+    let physical = std::future::poll_fn(|context| budget.enter(|| planning.as_mut().poll(context))).await.unwrap_err();
+    assert!([logical, physical].iter().all(|error| error.to_string().contains("The work was stopped")));
 }
 
 /// Tests run on threads with 2 MB of stack, as scans do.

@@ -17,7 +17,7 @@ use super::order::{Order, Share, bytes_in, bytes_schema};
 use super::{Job, Spread};
 use crate::pass::{Folded, Reading};
 use crate::scan::Lookups;
-use crate::{Error, Progress, Result};
+use crate::{Error, Progress, Result, Terms};
 
 const WAVES_AT_ONCE: usize = 3;
 const FEWEST_WAVES: usize = 4;
@@ -69,7 +69,8 @@ impl Spread {
         let partitions = shares.len();
         let share = |units: Range<usize>| Share::new(&reading, units.clone(), errand.lookups(&reading, units)?);
         let plan = errand.order()?.over(shares.into_iter().map(share), bytes_schema())?;
-        Ok(self.cluster.run(&Job { plan, partitions, functions: None, progress: Box::new(|_| ()) }).await?)
+        let job = Job { plan, partitions, functions: None, terms: Terms::default(), progress: Box::new(|_| ()) };
+        Ok(self.cluster.run(&job).await?)
     }
 }
 

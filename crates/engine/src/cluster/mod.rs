@@ -28,7 +28,7 @@ pub(crate) use self::functions::Query;
 pub use self::operator::{Performer, TaskExec};
 pub(crate) use self::perform::Opened;
 use crate::pass::Reading;
-use crate::{Engine, Error, Result};
+use crate::{Engine, Error, Portion, Result, Terms};
 
 /// What a row is taken to weigh, where only their number is known.
 const BYTES_PER_ROW: u64 = 100;
@@ -55,6 +55,7 @@ pub struct Job {
     pub partitions: usize,
     /// Those that were made for the SQL in it.
     pub functions: Option<Arc<Functions>>,
+    pub terms: Terms,
     /// Told what share of the job is done.
     pub progress: Box<dyn Fn(f64) + Send + Sync>,
 }
@@ -67,6 +68,9 @@ pub enum Failure {
     /// Something could not be read. The check can go on without it, once the worker has noted that it cannot pass.
     #[error("{0}")]
     Gap(String),
+    /// The job can run again with this portion.
+    #[error("The rows of a query are too large")]
+    TooWide(Portion),
     #[error("{0}")]
     Failed(String),
 }

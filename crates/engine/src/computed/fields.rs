@@ -12,6 +12,7 @@ use sources::{
     Batch, Description, FileWarning, Misfit, Outlines, ReadRequest, Statistics, Table, WorkUnit, arrow_schema,
 };
 use spark_sql::budget::Budget;
+use spark_sql::{MAX_HELD_BYTES, bytes_of};
 
 use crate::check::{Gives, Sql};
 use crate::metered::{charged, earnings};
@@ -105,7 +106,7 @@ impl WithFields {
 /// The batch with exactly the columns of `wanted`, of which `fields` are computed here.
 fn extend(mut batch: Batch, fields: &[Arc<ComputedField>], wanted: &Schema) -> Result<Batch> {
     let (rows, mut misfits) = (Rows::new(&batch, 0, 0), Vec::new());
-    let mut columns = Vec::new();
+    let (mut columns, mut bytes) = (Vec::new(), 0);
     for column in &wanted.columns {
         let only = Schema::new(vec![column.clone()]);
         let Some(field) = fields.iter().find(|field| field.column.name == column.name) else {
@@ -115,6 +116,11 @@ fn extend(mut batch: Batch, fields: &[Arc<ComputedField>], wanted: &Schema) -> R
         field.budget.earn(earnings(&batch));
         // The table was opened by other work than this read, which is what an abort stops.
         let values = charged(&field.budget.inside_current(), || field.sql.evaluate(&rows))?;
+        bytes += bytes_of(&values, 0..values.len());
+        if bytes > MAX_HELD_BYTES {
+            let limit = MAX_HELD_BYTES >> 20;
+            return Err(Error::new(format!("The computed fields of one batch would exceed the limit of {limit} MiB")));
+        }
         let values = sources::normalize(&values, &field.column.data_type)?;
         // What is made of a misfit is no value either.
         let spoiled = rows.spoiled(&field.sql.needs).map(|rows| arrow::array::BooleanArray::new(rows, None));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use chrono::{DateTime, Utc};
-use datafusion::logical_expr::LogicalPlan;
+use datafusion::execution::SendableRecordBatchStream;
 use futures::TryStreamExt;
 use futures::stream::BoxStream;
 use model::{Computation, ContainerInfo, FieldPath, Partition, Schema, Unreadable};
@@ -34,7 +34,8 @@ impl Engine {
         let engine = self.clone();
         self.run(async move {
             let (plan, modified) = Query::new(&computation, &sources)?.open(&*catalog).await?;
-            let file = charged_async(engine.budget("query"), engine.write_result(plan)).await?;
+            let file =
+                charged_async(engine.budget("query"), engine.consume(plan, |rows| engine.write_result(rows))).await?;
             let rows = sources::open_path(file.path(), &TableOptions { profiled, ..TableOptions::default() }).await?;
             // The version is new each time: a query may read the clock, so nothing proves that its rows are unchanged.
             let version = format!("{}", file.path().display());
@@ -44,8 +45,8 @@ impl Engine {
         .await
     }
 
-    async fn write_result(&self, plan: LogicalPlan) -> Result<NamedTempFile> {
-        let (mut batches, file) = (self.execute(plan).await?, self.temporary_file(".parquet")?);
+    async fn write_result(&self, mut batches: SendableRecordBatchStream) -> Result<NamedTempFile> {
+        let file = self.temporary_file(".parquet")?;
         let properties = WriterProperties::builder().set_compression(Compression::SNAPPY);
         let properties = properties.set_max_row_group_row_count(Some(ROWS_IN_A_GROUP)).build();
         let mut writer = ArrowWriter::try_new(file.reopen()?, batches.schema(), Some(properties))?;

@@ -49,19 +49,9 @@ impl Inputs<'_> {
         Ok(side)
     }
 
-    /// Always in this process.
+    /// Always in this process, and only for a plan that reads or sorts.
     pub async fn run(&self, plan: LogicalPlan) -> Result<SendableRecordBatchStream> {
         self.data.engine.execute(plan).await
-    }
-
-    /// Sorts on disk when memory runs short.
-    pub async fn sorted(
-        &self,
-        plan: LogicalPlan,
-        by: impl IntoIterator<Item = Expr>,
-    ) -> Result<SendableRecordBatchStream> {
-        let order: Vec<_> = by.into_iter().map(|column| column.sort(true, true)).collect();
-        self.run(LogicalPlanBuilder::from(plan).sort(order)?.build()?).await
     }
 
     /// What the check's own [`super::Sweep`] finds in the rows, grouped by [`super::KEY`] and sorted by these columns.
@@ -72,8 +62,8 @@ impl Inputs<'_> {
             return Ok(found.map_ok(stream::iter).try_flatten().boxed());
         }
         let check = self.check.ok_or_else(|| Error::new("Internal error: there is no check"))?;
-        let order: Vec<_> = by.iter().map(|name| ident(*name)).collect();
-        let rows = if order.is_empty() { self.run(plan).await? } else { self.sorted(plan, order).await? };
+        let rows =
+            self.run(if by.is_empty() { plan } else { sorted(plan, by.iter().map(|name| ident(*name)))? }).await?;
         Ok(swept(check.sweep(&self.data.engine, &self.data.settings)?, rows).err_into().boxed())
     }
 
@@ -81,7 +71,7 @@ impl Inputs<'_> {
     pub async fn value_of(&self, plan: LogicalPlan, query: Option<&Query>) -> Result<Option<ArrayRef>> {
         let batches: Vec<_> = match self.on_cluster(&plan, query, Ending::Rows).await? {
             Some(batches) => batches.try_collect().await?,
-            None => self.run(plan).await?.try_collect().await?,
+            None => self.data.engine.consume(plan, |batches| batches.err_into().try_collect()).await?,
         };
         Ok(batches.iter().find(|batch| batch.num_rows() > 0).map(|batch| batch.column(0).clone()))
     }
@@ -102,24 +92,16 @@ impl Inputs<'_> {
         let columns = Columns { values: sql.row.clone(), position: true, key: None, every_row: true };
         let rows = Side { filter: None, ..over.clone() }.source(columns);
         let (query, plan) = self.plan(sql, rows, false).await?;
-        let mut found = match self.on_cluster(&plan, Some(&query), Ending::Runs).await? {
-            Some(batches) => batches.map(|batch| unpack_runs(&batch?)).boxed(),
+        let units = over.reading.units.len();
+        let pieces = match self.on_cluster(&plan, Some(&query), Ending::Runs).await? {
+            Some(batches) => by_unit(batches.map(|batch| unpack_runs(&batch?)).boxed(), units).await?,
             None => {
                 let by = plan.schema().columns().first().map_or_else(|| ident(POSITION), |id| Expr::Column(id.clone()));
-                self.sorted(plan, [by]).await?.map(|batch| Ok(runs(&batch?))).boxed()
+                let consume =
+                    |rows: SendableRecordBatchStream| by_unit(rows.map(|batch| Ok(runs(&batch?))).boxed(), units);
+                self.data.engine.consume(sorted(plan, [by])?, consume).await?
             }
         };
-        let mut pieces: Vec<(u64, Vec<ArrayRef>)> = vec![(0, Vec::new()); over.reading.units.len()];
-        while let Some(runs) = found.try_next().await? {
-            for (first, values) in runs {
-                let (unit, offset) = unit_and_offset(first);
-                let known = pieces.get_mut(unit).filter(|(rows, _)| *rows == offset);
-                let (rows, arrays) =
-                    known.ok_or_else(|| Error::new("Internal error: a subquery lost or doubled a row"))?;
-                *rows += values.len() as u64;
-                arrays.push(values);
-            }
-        }
         let join = |(_, arrays): &(u64, Vec<ArrayRef>)| {
             concat(&arrays.iter().map(|a| a as &dyn Array).collect::<Vec<_>>()).ok()
         };
@@ -164,4 +146,28 @@ impl Inputs<'_> {
         let plan = query.plan(rows, sources)?;
         Ok((query, plan))
     }
+}
+
+/// Sorts on disk when memory runs short.
+fn sorted(plan: LogicalPlan, by: impl IntoIterator<Item = Expr>) -> Result<LogicalPlan> {
+    let order: Vec<_> = by.into_iter().map(|column| column.sort(true, true)).collect();
+    Ok(LogicalPlanBuilder::from(plan).sort(order)?.build()?)
+}
+
+/// For each unit, the number of its rows and their values.
+async fn by_unit(
+    mut found: BoxStream<'static, Result<Vec<(u64, ArrayRef)>>>,
+    units: usize,
+) -> Result<Vec<(u64, Vec<ArrayRef>)>> {
+    let mut pieces = vec![(0, Vec::new()); units];
+    while let Some(runs) = found.try_next().await? {
+        for (first, values) in runs {
+            let (unit, offset) = unit_and_offset(first);
+            let known = pieces.get_mut(unit).filter(|(rows, _)| *rows == offset);
+            let (rows, arrays) = known.ok_or_else(|| Error::new("Internal error: a subquery lost or doubled a row"))?;
+            *rows += values.len() as u64;
+            arrays.push(values);
+        }
+    }
+    Ok(pieces)
 }

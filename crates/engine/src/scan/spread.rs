@@ -28,7 +28,7 @@ use crate::cluster::order::{Order, Share, bytes_schema};
 use crate::cluster::{Failure, Functions, Job, Query, Spread};
 use crate::metered::earnings_of_files;
 use crate::pass::{Projection, projection_of};
-use crate::{Error, Result};
+use crate::{Error, Result, Terms};
 
 /// The scheduler tracks a piece of the shuffle for each pair of a reading task and a partition.
 const MOST_SHARES: usize = 1024;
@@ -65,13 +65,14 @@ impl Inputs<'_> {
             return Ok(None);
         }
         // What comes back takes time in proportion to what the executors read.
-        sides.iter().for_each(|side| check.budget.earn(earnings_of_files(&side.side.reading)));
+        let earned = sides.iter().map(|side| earnings_of_files(&side.side.reading)).sum();
+        check.budget.earn(earned);
         let functions = query.map(|query| Functions::of(query, plan)).transpose()?.map(Arc::new);
         let (slots, written) = (spread.cluster.slots().await?, Written::new(self.data, &[check])?);
         // With one partition DataFusion chooses hash joins, which cannot spill.
         let partitions = slots.clamp(2, MOST_PARTITIONS);
         let plan = for_executors(plan, spread, check, &written, (2 * slots).min(MOST_SHARES))?;
-        let mut may_meet_gap = true;
+        let (mut may_meet_gap, mut terms) = (true, Terms { earned: Some(earned), ..Terms::default() });
         loop {
             let rows = physical(spread, &plan, partitions).await?;
             let step = check.step.clone();
@@ -79,6 +80,7 @@ impl Inputs<'_> {
                 plan: end(rows, ending, &written, partitions)?,
                 partitions,
                 functions: functions.clone(),
+                terms: terms.clone(),
                 progress: Box::new(move |done| step.iter().for_each(|step| step.reach(done))),
             };
             tracing::info!(check = check.check.id, partitions, "grouping or joining on the cluster");
@@ -91,6 +93,7 @@ impl Inputs<'_> {
                 Err(Failure::Gap(gap)) if std::mem::take(&mut may_meet_gap) => {
                     self.gap.get_or_init(|| Error::new(gap));
                 }
+                Err(Failure::TooWide(portion)) => terms.portions.add(portion),
                 Err(failure) => return Err(failure.into()),
             }
         }

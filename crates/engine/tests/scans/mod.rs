@@ -14,3 +14,4 @@ mod row_rules;
 mod runaway;
 mod support;
 mod validation;
+mod wide_rows;

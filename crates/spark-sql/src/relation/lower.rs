@@ -1,15 +1,20 @@
 //! Steps to DataFusion's operators.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::{Column, NullHandling, UnnestOptions};
 use datafusion::functions_window::row_number::row_number;
 use datafusion::logical_expr::{
-    BinaryExpr, Expr, JoinType, LogicalPlan, LogicalPlanBuilder as Builder, Operator, SortExpr, binary_expr, ident, lit,
+    BinaryExpr, Expr, JoinType, LogicalPlan, LogicalPlanBuilder as Builder, Operator, Projection, SortExpr,
+    binary_expr, ident, lit,
 };
 
 use super::correlate::Domain;
 use super::{Relation, Step, column_names};
-use crate::columns::{Columns, Definition, fresh_name};
+use crate::budget;
+use crate::columns::{Columns, Definition, fresh_name, is_plain};
 use crate::error::{Result, refuse};
 
 /// A subquery may be written out more than once, and those inside it with it.
@@ -35,8 +40,17 @@ pub struct Lowering<'a> {
     before_lookups: Option<LogicalPlan>,
 }
 
+/// DataFusion's builder would go through the whole plan for each column.
 pub fn project(plan: LogicalPlan, exprs: impl IntoIterator<Item = Expr>) -> Result<LogicalPlan> {
-    Ok(Builder::from(plan).project(exprs)?.build()?)
+    let qualified = plan.schema().columns().into_iter().filter(|column| column.relation.is_some());
+    let qualified: HashMap<_, _> = qualified.map(|column| (column.name.clone(), column)).collect();
+    let qualify = |part: Expr| match part.try_as_col().and_then(|column| qualified.get(&column.name)) {
+        Some(column) => Ok(Transformed::yes(Expr::Column(column.clone()))),
+        None => Ok(Transformed::no(part)),
+    };
+    let exprs = exprs.into_iter().map(|expr| Ok(expr.transform_up(qualify)?.data)).collect::<Result<_>>()?;
+    budget::check()?;
+    Ok(LogicalPlan::Projection(Projection::try_new(exprs, Arc::new(plan))?))
 }
 
 pub fn join(left: LogicalPlan, right: LogicalPlan, kind: JoinType, mut on: Vec<Expr>) -> Result<LogicalPlan> {
@@ -57,6 +71,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn step(&mut self, step: Step) -> Result<()> {
+        budget::check()?;
         let before_lookups = self.before_lookups.take();
         match step {
             Step::Filter(conditions) => match self.conditions(conditions)?.into_iter().reduce(Expr::and) {
@@ -113,7 +128,8 @@ impl<'a> Lowering<'a> {
     fn select(&mut self, kept: Vec<String>, definitions: Vec<Definition>) -> Result<()> {
         let added = definitions.into_iter().map(|(name, expr)| Ok(self.columns.seal(expr)?.alias(name)));
         let exprs = kept.into_iter().map(|name| Ok(ident(name))).chain(added).collect::<Result<Vec<_>>>()?;
-        self.build(|plan| plan.project(exprs))
+        self.plan = project(self.plan.clone(), exprs)?;
+        Ok(())
     }
 
     /// The call of an aggregate or a window function, under `name`.
@@ -145,8 +161,16 @@ impl<'a> Lowering<'a> {
     }
 
     fn window(&mut self, name: &str, mut call: Expr) -> Result<()> {
+        let mut computed = Vec::new();
         if let Expr::WindowFunction(window) = &mut call {
             window.params.partition_by.splice(..0, self.keys.iter().map(ident));
+            // As columns, they are computed a batch at a time, and can be weighed before the window repeats them.
+            for arg in window.params.args.iter_mut().filter(|arg| !is_plain(arg)) {
+                *arg = self.columns.define(self.columns.typed(arg.clone())?, &mut computed).expr;
+            }
+        }
+        if !computed.is_empty() {
+            self.extend(computed)?;
         }
         let call = self.call(name, call)?;
         self.build(|plan| plan.window([call]))

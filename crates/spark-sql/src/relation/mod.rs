@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use datafusion::logical_expr::{Expr, JoinType, LogicalPlan, SortExpr};
 
 pub use self::correlate::{Side, side};
-pub use self::lower::lower;
+pub use self::lower::{lower, project};
 use crate::columns::Definition;
 
 #[derive(Clone, Debug)]

@@ -73,7 +73,7 @@ impl PartitionEvaluator for OncePerPartition {
         let field = Arc::new(Field::new_list_field(values.data_type().clone(), true));
         let array = ListArray::try_new(field, OffsetBuffer::from_lengths([values.len()]), values, None)?;
         let value = self.0.run(vec![Arc::new(array) as ArrayRef], 1)?;
-        Ok(if value.data_type().is_nested() {
+        Ok(if !value.data_type().is_primitive() {
             limits::repeated(&value, rows)?
         } else {
             take(&value, &UInt32Array::from_value(0, rows), None)?

@@ -22,12 +22,14 @@ use super::names::Column;
 use crate::coerce::{Widen, common_type_of};
 use crate::columns::Definition;
 use crate::error::{Result, refuse};
-use crate::relation::{Relation, Step, column_names, lower};
+use crate::relation::{Relation, Step, column_names, lower, project};
 use crate::typed::Typed;
-use crate::types;
+use crate::{budget, types};
 
 /// `WITH` names that use each other can double a query at every step.
 const MAX_STEPS: usize = 1000;
+/// So can `*, *` its columns. This leaves room to join two of the widest tables.
+const MAX_COLUMNS: usize = 20_000;
 
 /// A query's rows and what its columns are called.
 #[derive(Clone)]
@@ -79,11 +81,12 @@ impl Planner<'_> {
             plan = plan.sort(order)?;
         }
         for (index, column) in columns.iter().enumerate() {
+            budget::spend(index)?;
             if columns[..index].iter().any(|earlier| types::same_name(&earlier.name, &column.name)) {
                 refuse!("two columns are called `{}`; give one an alias", column.name);
             }
         }
-        Ok(plan.project(columns.into_iter().map(|column| column.value.expr.alias(column.name)))?.build()?)
+        project(plan.build()?, columns.into_iter().map(|column| column.value.expr.alias(column.name)))
     }
 
     /// Runs `plan` with the names so far as outer ones.
@@ -151,7 +154,7 @@ impl Planner<'_> {
             exprs.push(ident(old).alias(new));
             columns.push(Column::new(name, value));
         }
-        let relation = Relation::new(LogicalPlanBuilder::from(plan).project(exprs)?.build()?);
+        let relation = Relation::new(project(plan, exprs)?);
         Ok(Table { relation, columns, order: Vec::new() })
     }
 
@@ -176,7 +179,16 @@ fn check_size(table: Table) -> Result<Table> {
     if table.relation.size() > MAX_STEPS {
         refuse!("the query is too large: written out, it has more than {MAX_STEPS} steps");
     }
+    check_width(&table.columns)?;
     Ok(table)
+}
+
+/// Planning takes time with the square of the width.
+fn check_width(columns: &[Column]) -> Result<()> {
+    if columns.len() > MAX_COLUMNS {
+        refuse!("the query is too large: it has more than {MAX_COLUMNS} columns");
+    }
+    budget::check()
 }
 
 /// The table under the names that `AS t(a, b)` gives it and its columns.

@@ -7,7 +7,7 @@ use sqlparser::ast::{
     SelectItemQualifiedWildcardKind, Value, WildcardAdditionalOptions,
 };
 
-use super::{Grouping, Table, generators};
+use super::{Grouping, Table, check_width, generators};
 use crate::error::{Result, SqlError, refuse};
 use crate::ops;
 use crate::planner::names::{Column, find};
@@ -56,6 +56,7 @@ impl Planner<'_> {
         for item in &select.projection {
             let columns = self.select_item(item)?;
             self.frame.aliases.extend(columns);
+            check_width(&self.frame.aliases)?;
         }
         let outputs = self.frame.aliases.clone();
         let item_steps = std::mem::take(&mut self.frame.clause.steps);

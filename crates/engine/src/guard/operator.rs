@@ -1,0 +1,138 @@
+//! The operator that stands over each of a plan's own.
+
+use std::fmt;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+
+use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::error::{DataFusionError, Result as PlanResult};
+use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::physical_expr::PhysicalExpr;
+use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
+use datafusion::physical_plan::windows::WindowAggExec;
+use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
+use futures::{StreamExt, stream};
+use spark_sql::budget::Budget;
+use spark_sql::side_by_side;
+use tokio::task::coop;
+
+use super::intake::Intake;
+use super::pieces::{Batches, gathered};
+use super::windows::by_partition;
+use crate::Error;
+use crate::memory::without_recovery;
+use crate::metered::charged;
+
+#[derive(Clone, Debug)]
+pub(super) struct GuardedExec {
+    pub operator: Arc<dyn ExecutionPlan>,
+    pub budget: Budget,
+    pub batch_size: usize,
+    pub intake: Arc<Intake>,
+    /// The intake of the operator above, and which of its inputs this is.
+    pub feeds: Option<(Arc<Intake>, usize)>,
+}
+
+impl GuardedExec {
+    fn rows(&self, partition: usize, context: &Arc<TaskContext>) -> PlanResult<Batches> {
+        // A leaf, such as the reader of a shuffle, would gather rows that nothing has weighed.
+        if self.operator.children().is_empty() {
+            let as_they_come = self.operator.execute(partition, with_batch_size(context, 1))?.boxed();
+            return Ok(gathered(as_they_come, self.batch_size, self.intake.bytes / 16));
+        }
+        let context = with_batch_size(context, self.batch_size);
+        if let Some(window) = self.operator.downcast_ref::<WindowAggExec>() {
+            return by_partition(window, partition, context);
+        }
+        let rows = self.operator.execute(partition, context)?.boxed();
+        Ok(match &self.intake.backlog {
+            Some(backlog) => backlog.clone().going_out(partition, rows),
+            None => rows,
+        })
+    }
+
+    /// Also keeps the operators above from recovering if this one runs out of memory.
+    fn metered(&self, mut batches: Batches) -> Batches {
+        let (budget, intake, mut failed) = (self.budget.clone(), self.intake.clone(), false);
+        let next = move |context: &mut Context<'_>| {
+            if failed {
+                return Poll::Ready(None);
+            }
+            // A turn is taken after the poll. Taken before it, a plan deeper than a task has turns would never move.
+            if !coop::has_budget_remaining() {
+                let _ = ready!(coop::poll_proceed(context));
+            }
+            let poll = || {
+                let (batch, overflowed) = side_by_side(|| batches.poll_next_unpin(context));
+                if overflowed {
+                    intake.place.ask_for(usize::MAX);
+                }
+                Ok(batch)
+            };
+            let batch = charged(&budget, poll).unwrap_or_else(|error: Error| {
+                failed = true;
+                Poll::Ready(Some(Err(error.into())))
+            });
+            if batch.is_ready()
+                && let Poll::Ready(turn) = coop::poll_proceed(context)
+            {
+                turn.made_progress();
+            }
+            batch.map_err(without_recovery)
+        };
+        stream::poll_fn(next).boxed()
+    }
+}
+
+fn with_batch_size(context: &Arc<TaskContext>, rows: usize) -> Arc<TaskContext> {
+    if context.session_config().batch_size() == rows {
+        return context.clone();
+    }
+    let (config, runtime) = (context.session_config().clone().with_batch_size(rows), context.runtime_env());
+    let (scalars, higher_order, aggregates, windows) = Default::default();
+    let (task, session) = (context.task_id(), context.session_id());
+    Arc::new(TaskContext::new(task, session, config, scalars, higher_order, aggregates, windows, runtime))
+}
+
+impl DisplayAs for GuardedExec {
+    fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl ExecutionPlan for GuardedExec {
+    fn name(&self) -> &str {
+        "GuardedExec"
+    }
+
+    fn properties(&self) -> &Arc<PlanProperties> {
+        self.operator.properties()
+    }
+
+    fn children(&self) -> Vec<&Arc<dyn ExecutionPlan>> {
+        vec![&self.operator]
+    }
+
+    fn apply_expressions(
+        &self,
+        _: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> PlanResult<TreeNodeRecursion>,
+    ) -> PlanResult<TreeNodeRecursion> {
+        Ok(TreeNodeRecursion::Continue)
+    }
+
+    fn with_new_children(
+        self: Arc<Self>,
+        mut children: Vec<Arc<dyn ExecutionPlan>>,
+    ) -> PlanResult<Arc<dyn ExecutionPlan>> {
+        let operator = children.pop().ok_or_else(|| DataFusionError::Internal("GuardedExec needs a child".into()))?;
+        Ok(Arc::new(Self { operator, ..Self::clone(&self) }))
+    }
+
+    fn execute(&self, partition: usize, context: Arc<TaskContext>) -> PlanResult<SendableRecordBatchStream> {
+        let mut rows = self.rows(partition, &context)?;
+        if let Some((intake, side)) = &self.feeds {
+            rows = intake.clone().admit(*side, partition, rows, &context);
+        }
+        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), self.metered(rows))))
+    }
+}

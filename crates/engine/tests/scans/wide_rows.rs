@@ -1,0 +1,141 @@
+//! Queries whose batches would take gigabytes. One that is not cut up overflows Arrow's 2 GiB for a column of text.
+
+use std::sync::Arc;
+
+use fieldwarden_engine::{Engine, EngineSettings, Progress};
+use model::{CheckOutcome, ComputedColumn};
+use serde_json::json;
+
+use super::support::{Lake, check, expression};
+
+/// One row, whose `big` has a million bytes.
+const BIG: &str = "(SELECT 0 AS k, repeat(max(s), 100000) AS big FROM target)";
+
+async fn lake(rows: i64) -> Lake {
+    Lake::of((0..rows).map(|id| json!({"id": id, "k": id % 2, "s": "aaaaaaaaaa"})).collect()).await
+}
+
+fn engine(mebibytes: usize) -> Engine {
+    let (memory_limit, check_time_limit) = (Some(mebibytes << 20), Some(std::time::Duration::from_secs(600)));
+    Engine::with_threads(EngineSettings { memory_limit, check_time_limit, spill_dir: None }, 2).unwrap()
+}
+
+/// Only the row with `id` 0 fails, as long as `claim` holds.
+async fn outcome(engine: &Engine, lake: &Lake, claim: &str) -> CheckOutcome {
+    let request = lake.request(&[expression(&format!("{claim} AND id > 0"))]).await;
+    engine.scan(request, Progress::default()).await.unwrap().outcomes.remove(0)
+}
+
+async fn all_hold(engine: &Engine, lake: &Lake, claims: &[String]) {
+    for claim in claims {
+        let outcome = outcome(engine, lake, claim).await;
+        assert_eq!((outcome.error, outcome.failed, outcome.complete), (None, 1, true), "{claim:.300}");
+    }
+}
+
+async fn all_fail(engine: &Engine, lake: &Lake, words: &str, claims: &[String]) {
+    for claim in claims {
+        let outcome = outcome(engine, lake, claim).await;
+        let error = outcome.error.unwrap_or_default();
+        assert!(error.contains(words) && !outcome.complete, "{claim:.300}: {error}");
+    }
+}
+
+fn listed(count: usize, item: impl Fn(usize) -> String) -> String {
+    (0..count).map(item).collect::<Vec<_>>().join(", ")
+}
+
+#[tokio::test]
+async fn a_wide_row_that_is_repeated_is_taken_a_few_at_a_time() {
+    let sum = |from: &str| format!("(SELECT sum(octet_length(big) + id) FROM {from}) = 3004498500");
+    let running = "max(CASE WHEN id = 0 THEN repeat(s, 100000) END) OVER (ORDER BY id)";
+    let claims = [
+        sum(&format!("target, {BIG} b")),
+        sum(&format!("{BIG} b, target")),
+        sum(&format!("target t JOIN {BIG} b ON t.k * 0 = b.k")),
+        sum(&format!("{BIG} b FULL JOIN target t ON t.k * 0 = b.k")),
+        sum(&format!("target t LEFT JOIN {BIG} b ON t.k >= b.k")),
+        sum(&format!("{BIG} b LATERAL VIEW explode(sequence(0, 2999)) e AS id")),
+        sum(&format!("(SELECT id, {running} AS big FROM target)")),
+        "startswith((SELECT repeat(max(s), 100000) FROM target), s)".into(),
+        format!("EXISTS (SELECT 1 FROM {BIG} b WHERE b.k = _row.k * 0 AND startswith(big, _row.s))"),
+    ];
+    all_hold(&engine(2048), &lake(3000).await, &claims).await;
+}
+
+#[tokio::test]
+async fn wide_rows_are_filtered_and_sorted_a_few_at_a_time() {
+    let wide = "(SELECT id, k, repeat(s, 80000) AS big FROM target LIMIT 9999)";
+    let claims = [
+        format!("(SELECT sum(octet_length(big) + id) FROM {wide} WHERE k < 2) = 2404498500"),
+        format!(
+            "(SELECT sum(octet_length(big) + n) FROM (SELECT big, row_number() OVER (ORDER BY -id) n FROM {wide})) = 2404501500"
+        ),
+    ];
+    all_hold(&engine(2048), &lake(3000).await, &claims).await;
+}
+
+#[tokio::test]
+async fn long_arrays_among_short_and_missing_ones_keep_their_rows_and_places() {
+    let array = "CASE id % 4 WHEN 0 THEN sequence(id, id + 20000) WHEN 1 THEN array(id) WHEN 2 THEN array() END";
+    let rows = |generator: &str| format!("FROM target LATERAL VIEW {generator}({array}) e AS place, n");
+    let claims = [
+        format!("(SELECT count(*) {} WHERE n = id + place) = 60006", rows("posexplode")),
+        format!("(SELECT count(DISTINCT id, place) {}) = 60006", rows("posexplode")),
+        format!("(SELECT count(*) {}) = 60012", rows("OUTER posexplode")),
+    ];
+    all_hold(&engine(2048), &lake(12).await, &claims).await;
+}
+
+#[tokio::test]
+async fn a_select_list_shares_one_cap() {
+    let (engine, lake) = (engine(2048), lake(3000).await);
+    let lengths = listed(20, |n| format!("octet_length(c{n})"));
+    let columns = listed(20, |n| format!("repeat(s, {}) AS c{n}", 2000 + n));
+    let claim =
+        format!("(SELECT min(array_min(array({lengths}))) FROM (SELECT {columns} FROM target LIMIT 9999)) = 20000");
+    all_hold(&engine, &lake, &[claim]).await;
+
+    let huge = format!("(SELECT k, concat({}) AS huge FROM {BIG})", listed(60, |_| "big".into()));
+    let distinct = |columns: String| format!("(SELECT count(*) FROM (SELECT DISTINCT {columns} FROM {huge})) = 1");
+    let longest = listed(20, |n| format!("max(huge) FILTER (WHERE k <= {n})"));
+    let claims = [
+        distinct(listed(20, |n| format!("concat(huge, '{n}') AS c{n}"))),
+        format!("(SELECT size(array({longest})) FROM {huge}) = 20"),
+    ];
+    all_fail(&engine, &lake, "row of a query would exceed the limit of 512 MiB", &claims).await;
+}
+
+#[tokio::test]
+async fn a_window_needs_memory_for_one_partition() {
+    let (engine, lake) = (engine(8), lake(1000).await);
+    let rows = "(SELECT a.id * 300 + b.id AS n FROM target a, (SELECT id FROM target WHERE id < 300) b)";
+    let counted = |by: &str| format!("(SELECT n, count(*) OVER ({by}) AS size FROM {rows})");
+    let claims = [
+        format!("(SELECT count(*) FROM {} WHERE size = 3) = 300000", counted("PARTITION BY n DIV 3")),
+        format!("(SELECT count(*) FROM {} WHERE size = 2000) = 300000", counted("PARTITION BY n DIV 2000")),
+    ];
+    all_hold(&engine, &lake, &claims).await;
+
+    let once = "CASE WHEN id = 0 THEN repeat(s, 100000) END";
+    let repeated =
+        |call: String| format!("(SELECT sum(octet_length(big)) FROM (SELECT {call} AS big FROM target)) > 0");
+    all_fail(&engine, &lake, "the rows of a window", &[format!("(SELECT max(n + size) FROM {}) > 0", counted(""))])
+        .await;
+    let claims = [repeated(format!("max({once}) OVER ()")), repeated(format!("max({once}) OVER (ORDER BY s)"))];
+    all_fail(&self::engine(512), &lake, "the rows of a window", &claims).await;
+    all_fail(&self::engine(512), &lake, "256 MiB", &[repeated("listagg(repeat(s, 100)) OVER ()".into())]).await;
+}
+
+#[tokio::test]
+async fn computed_fields_share_one_cap() {
+    let (engine, lake) = (engine(2048), lake(1000).await);
+    let mut request = lake.request(&vec![check("notNull", &["id"], json!({})); 3]).await;
+    let field = |n: usize| ComputedColumn { name: format!("c{n}"), expression: "repeat(s, 20000)".into() };
+    let fields: Vec<_> = (0..3).map(field).collect();
+    request.checks.iter_mut().zip(&fields).for_each(|(check, field)| check.spec.fields = vec![field.name.clone()]);
+    request.table = engine.with_fields(Arc::clone(&request.table), &fields);
+    request.context.container.schema = request.table.schema().clone();
+    let error = engine.scan(request, Progress::default()).await.unwrap_err().message;
+    assert!(error.contains("The computed fields of one batch would exceed the limit of 512 MiB"), "{error}");
+}

@@ -75,3 +75,24 @@ fn a_computed_table_that_meets_a_wide_row_late_has_each_row_once() {
     assert_eq!(datastore.check(&check)["is_passing"], true);
     assert_stayed_small(&server.process);
 }
+
+#[test]
+fn a_few_long_cells_do_not_make_the_batches_of_all_rows_tiny() {
+    let server = Server::start_with("state", &["--log", "info,sqlx=warn,fieldwarden_engine::guard=debug"]);
+    let datastore = numbers(&server, 40_000);
+    let portions = |every: usize| {
+        let texts =
+            format!("(SELECT n, repeat('x', IF(n % {every} = 0, 1000000, 0)) AS text FROM numbers LIMIT 99999)");
+        let claim =
+            format!("(SELECT count(before) FROM (SELECT lag(text) OVER (ORDER BY n) AS before FROM {texts})) = 39999");
+        let check = json!({"rule": "satisfiesExpression", "properties": {"expression": claim}});
+        let check = datastore.add_check(datastore.container("numbers"), check);
+        assert_eq!(datastore.scan()["verdict"], "passed", "{}", datastore.check(&check)["last_error"]);
+        server.delete(&format!("/quality-checks/{}", id(&check)));
+        let rows = |line: &str| line.split_once("starts over")?.1.split_once("rows=")?.1.trim().parse::<usize>().ok();
+        server.process.log().lines().filter_map(rows).collect::<Vec<_>>()
+    };
+    assert_eq!(portions(1000), [0; 0]);
+    let portions = portions(125);
+    assert!(!portions.is_empty() && portions.iter().all(|&rows| rows >= 100), "{portions:?}");
+}

@@ -3,28 +3,29 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow::array::{AsArray, RecordBatch};
-use datafusion::error::{DataFusionError, Result};
+use datafusion::error::Result;
 use datafusion::execution::TaskContext;
 use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_expr::expressions::{Column, Literal};
-use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::aggregates::{AggregateExec, AggregateInputMode};
 use datafusion::physical_plan::joins::{CrossJoinExec, NestedLoopJoinExec, SortMergeJoinExec};
 use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::unnest::UnnestExec;
+use datafusion::physical_plan::windows::BoundedWindowAggExec;
+use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 use futures::StreamExt;
 use spark_sql::{MAX_HELD_BYTES, bytes_of};
 
-use super::pieces::{Batches, cut, with_short_arrays};
-use super::portions::Place;
+use super::pieces::{Batches, HANDY_BYTES, cut, with_short_arrays};
+use super::portions::{Place, USUAL_ROWS};
 use super::runs::{Exprs, Runs};
 use super::widths;
 use super::windows::Backlog;
 use crate::Error;
 
 /// These pass each batch on, or keep what they hold within the memory pool.
-const GATHER_NOTHING: &str = "AggregateExec CoalescePartitionsExec CooperativeExec GlobalLimitExec InterleaveExec \
-    LocalLimitExec ProjectionExec TaskExec UnionExec UnitsExec WindowAggExec";
+const GATHER_NOTHING: &str = "AggregateExec BoundedWindowAggExec CoalescePartitionsExec CooperativeExec \
+    GlobalLimitExec InterleaveExec LocalLimitExec ProjectionExec TaskExec UnionExec UnitsExec WindowAggExec";
 
 /// Whether it copies rows of its input into batches of its own.
 pub(super) fn gathers(operator: &Arc<dyn ExecutionPlan>) -> bool {
@@ -40,12 +41,14 @@ enum Copies {
     Joined([Exprs; 2]),
     /// One for each element of the array in this column.
     Exploded(usize),
+    /// For an operator that we do not know.
     Any,
 }
 
 /// What has come in on one side, over all partitions.
 #[derive(Debug, Default)]
 struct Seen {
+    rows: usize,
     /// Of the rows that a whole batch could not be made of.
     wide_rows: usize,
     wide_bytes: usize,
@@ -58,7 +61,8 @@ pub(super) struct Intake {
     pub place: Place,
     /// What one batch may weigh.
     pub bytes: usize,
-    pub backlog: Option<Arc<Backlog>>,
+    /// For a streaming window, one for each partition of the plan.
+    pub backlogs: Vec<Arc<Backlog>>,
     copies: Copies,
     /// Its select list, or the arguments of its aggregates.
     listed: Exprs,
@@ -67,19 +71,24 @@ pub(super) struct Intake {
 
 impl Intake {
     pub fn new(operator: &Arc<dyn ExecutionPlan>, place: Place, bytes: usize) -> Self {
-        let backlog = Backlog::of(operator);
-        let copies = if backlog.is_some() { Copies::Any } else { copies(operator) };
-        Self { place, bytes, backlog, copies, listed: listed(operator), seen: Mutex::default() }
+        let streams =
+            if operator.is::<BoundedWindowAggExec>() { operator.output_partitioning().partition_count() } else { 0 };
+        let backlogs = (0..streams).map(|_| Arc::default()).collect();
+        Self { place, bytes, backlogs, copies: copies(operator), listed: listed(operator), seen: Mutex::default() }
     }
 
     /// One partition of one input, in portions. It fails before any that would take too much memory.
     pub fn admit(self: Arc<Self>, side: usize, partition: usize, batches: Batches, context: &TaskContext) -> Batches {
-        let mut batches = cut(batches, self.place.rows);
+        let mut batches = match self.copies {
+            // A sort is slow with many small batches, and cannot spill part of a large one.
+            Copies::One => cut(batches, USUAL_ROWS, 4 * HANDY_BYTES),
+            _ => cut(batches, self.place.rows, usize::MAX),
+        };
         if let Copies::Exploded(column) = self.copies {
             batches = with_short_arrays(batches, column, self.place.rows);
         }
-        if let Some(backlog) = &self.backlog {
-            batches = backlog.clone().coming_in(partition, batches, 2 * self.place.rows, context);
+        if let Some(backlog) = self.backlogs.get(partition) {
+            batches = backlog.clone().coming_in(batches, context);
         }
         let mut runs = if let Copies::Joined(keys) = &self.copies { Some(Runs::new(keys[side].clone())) } else { None };
         let admit = move |batch: Result<RecordBatch>| {
@@ -102,7 +111,7 @@ impl Intake {
         match self.listed.iter().map(weight).sum() {
             ..=MAX_HELD_BYTES => Ok(()),
             _ if rows == 1 => Err(too_large().into()),
-            bytes => Err(self.start_over(bytes / rows)),
+            bytes => Err(self.place.start_over(MAX_HELD_BYTES / 16 / (bytes / rows))),
         }
     }
 
@@ -123,6 +132,7 @@ impl Intake {
 
         let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
         seen[copied_side].copies = seen[copied_side].copies.max(copies.min(rows));
+        seen[side].rows += batch.num_rows();
         seen[side].wide_rows += wide.len();
         seen[side].wide_bytes += wide.iter().sum::<usize>();
         seen[side].widest = wide.into_iter().fold(seen[side].widest, usize::max);
@@ -132,14 +142,15 @@ impl Intake {
         // The widest row must come out once, whatever the size of a batch.
         let overflows = |seen: &&Seen| seen.wide_bytes.saturating_mul(seen.copies.max(1)) - seen.widest > self.bytes;
         match seen.iter().find(overflows) {
-            Some(seen) if rows > 1 => Err(self.start_over(seen.wide_bytes / seen.wide_rows)),
+            Some(seen) if rows > 1 => Err(self.place.start_over(self.fitting(seen))),
             _ => Ok(()),
         }
     }
 
-    /// Aims low, since later rows may be wider, and a sort merges many batches at once.
-    fn start_over(&self, row_bytes: usize) -> DataFusionError {
-        self.place.start_over(self.bytes / 16 / row_bytes)
+    /// So many rows fit even if all are wide, and make a handy batch if they are mixed as they have been.
+    fn fitting(&self, seen: &Seen) -> usize {
+        let (wide, mean) = (seen.wide_bytes / seen.wide_rows, seen.wide_bytes.div_ceil(seen.rows));
+        (self.bytes / 2 / wide).min(HANDY_BYTES / mean)
     }
 }
 

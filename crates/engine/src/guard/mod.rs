@@ -23,7 +23,6 @@ use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{ExecutionPlan, execute_stream, replace_children_if_necessary};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
-use spark_sql::MAX_HELD_BYTES;
 use spark_sql::budget::Budget;
 
 use self::intake::{Intake, gathers};
@@ -32,8 +31,9 @@ pub use self::portions::Portion;
 use self::portions::{Place, Portions};
 use crate::{Engine, Result};
 
-/// The most that one batch is meant to weigh. In a plan of many operators it is less.
-const BATCH_BYTES: usize = 64 << 20;
+/// The most that a batch may weigh for one operator that gathers rows, and for all those of a plan together.
+const BATCH_BYTES: usize = 256 << 20;
+const PLAN_BYTES: usize = 2 << 30;
 
 /// What a worker allows the tasks of one job on a cluster.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -116,12 +116,12 @@ impl Guard {
         writer: &Arc<dyn ExecutionPlan>,
     ) -> PlanResult<(Vec<Arc<dyn ExecutionPlan>>, usize)> {
         let bytes = batch_bytes(writer)?;
-        let intake = Arc::new(Intake::new(writer, self.place(vec![stage]), bytes));
+        let intake = Arc::new(Intake::new(writer, self.place(writer, vec![stage]), bytes));
         Ok((self.inputs(writer, &intake, bytes)?, intake.place.rows))
     }
 
-    fn place(&self, path: Vec<usize>) -> Place {
-        Place { rows: self.portions.rows_at(&path), path, wanted: self.wanted.clone() }
+    fn place(&self, operator: &Arc<dyn ExecutionPlan>, path: Vec<usize>) -> Place {
+        Place { rows: self.portions.rows_at(&path, gathers(operator)), path, wanted: self.wanted.clone() }
     }
 
     /// Every operator is wrapped, since any may end up in a task of its own, or run for ever between two batches.
@@ -132,15 +132,14 @@ impl Guard {
         bytes: usize,
         feeds: Option<(Arc<Intake>, usize)>,
     ) -> PlanResult<Arc<dyn ExecutionPlan>> {
-        let intake = Arc::new(Intake::new(&operator, self.place(path), bytes));
+        let intake = Arc::new(Intake::new(&operator, self.place(&operator, path), bytes));
         let inputs = stacker::maybe_grow(256 << 10, 4 << 20, || self.inputs(&operator, &intake, bytes))?;
         let mut operator = replace_children_if_necessary(operator, inputs)?;
-        let batch_size = self.batch_size.min(intake.place.rows);
         // It alone takes its size from the plan, and not from the task.
         if let Some(filter) = operator.downcast_ref::<FilterExec>() {
-            operator = Arc::new(filter.with_batch_size(batch_size)?);
+            operator = Arc::new(filter.with_batch_size(self.batch_size.min(intake.place.rows))?);
         }
-        Ok(Arc::new(GuardedExec { operator, budget: self.budget.clone(), batch_size, intake, feeds }))
+        Ok(Arc::new(GuardedExec { operator, budget: self.budget.clone(), usual_rows: self.batch_size, intake, feeds }))
     }
 
     fn inputs(
@@ -164,5 +163,5 @@ fn batch_bytes(plan: &Arc<dyn ExecutionPlan>) -> PlanResult<usize> {
         gathering += usize::from(gathers(operator));
         Ok(TreeNodeRecursion::Continue)
     })?;
-    Ok(BATCH_BYTES.min(MAX_HELD_BYTES / gathering.max(1)))
+    Ok(BATCH_BYTES.min(PLAN_BYTES / gathering.max(1)))
 }

@@ -9,7 +9,7 @@ use datafusion::error::{DataFusionError, Result as PlanResult};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
-use datafusion::physical_plan::windows::WindowAggExec;
+use datafusion::physical_plan::windows::{BoundedWindowAggExec, WindowAggExec};
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
 use futures::{StreamExt, stream};
 use spark_sql::budget::Budget;
@@ -18,7 +18,7 @@ use tokio::task::coop;
 
 use super::intake::Intake;
 use super::pieces::{Batches, gathered};
-use super::windows::by_partition;
+use super::windows::{by_partition, streaming};
 use crate::Error;
 use crate::memory::without_recovery;
 use crate::metered::charged;
@@ -27,7 +27,8 @@ use crate::metered::charged;
 pub(super) struct GuardedExec {
     pub operator: Arc<dyn ExecutionPlan>,
     pub budget: Budget,
-    pub batch_size: usize,
+    /// The engine's size of a batch.
+    pub usual_rows: usize,
     pub intake: Arc<Intake>,
     /// The intake of the operator above, and which of its inputs this is.
     pub feeds: Option<(Arc<Intake>, usize)>,
@@ -38,17 +39,18 @@ impl GuardedExec {
         // A leaf, such as the reader of a shuffle, would gather rows that nothing has weighed.
         if self.operator.children().is_empty() {
             let as_they_come = self.operator.execute(partition, with_batch_size(context, 1))?.boxed();
-            return Ok(gathered(as_they_come, self.batch_size, self.intake.bytes / 16));
+            return Ok(gathered(as_they_come, self.usual_rows));
         }
-        let context = with_batch_size(context, self.batch_size);
-        if let Some(window) = self.operator.downcast_ref::<WindowAggExec>() {
-            return by_partition(window, partition, context);
-        }
-        let rows = self.operator.execute(partition, context)?.boxed();
-        Ok(match &self.intake.backlog {
-            Some(backlog) => backlog.clone().going_out(partition, rows),
-            None => rows,
-        })
+        let context = with_batch_size(context, self.usual_rows.min(self.intake.place.rows));
+        let rows = if let Some(window) = self.operator.downcast_ref::<WindowAggExec>() {
+            by_partition(window, partition, context)?
+        } else if let Some(window) = self.operator.downcast_ref::<BoundedWindowAggExec>() {
+            streaming(window, self.intake.clone(), partition, context)?
+        } else {
+            self.operator.execute(partition, context)?.boxed()
+        };
+        // Most rows may be narrow, and the operators above are slow with few at a time.
+        Ok(if self.intake.place.rows < self.usual_rows { gathered(rows, self.usual_rows) } else { rows })
     }
 
     /// Also keeps the operators above from recovering if this one runs out of memory.
@@ -65,7 +67,7 @@ impl GuardedExec {
             let poll = || {
                 let (batch, overflowed) = side_by_side(|| batches.poll_next_unpin(context));
                 if overflowed {
-                    intake.place.ask_for(usize::MAX);
+                    intake.place.ask_for_fewer();
                 }
                 Ok(batch)
             };

@@ -14,10 +14,14 @@ use super::widths;
 
 pub(super) type Batches = BoxStream<'static, Result<RecordBatch>>;
 
-/// Batches of at most `rows`, and none that is empty.
-pub(super) fn cut(batches: Batches, rows: usize) -> Batches {
+/// A sort can merge many batches of this size at once.
+pub(super) const HANDY_BYTES: usize = 4 << 20;
+
+/// Batches of at most so many `rows` and of about so many `bytes`, and none that is empty.
+pub(super) fn cut(batches: Batches, rows: usize, bytes: usize) -> Batches {
     let pieces = move |batch: RecordBatch| {
         let all = batch.num_rows();
+        let rows = (all / widths::of_all(batch.columns()).div_ceil(bytes).max(1)).clamp(1, rows);
         stream::iter((0..all).step_by(rows).map(move |start| copy(&batch, start..all.min(start + rows))))
     };
     batches.map_ok(pieces).try_flatten().boxed()
@@ -59,8 +63,8 @@ pub(super) fn with_short_arrays(batches: Batches, column: usize, most: usize) ->
     batches.map_ok(pieces).try_flatten().boxed()
 }
 
-/// Joins batches up to so many `rows` and `bytes`.
-pub(super) fn gathered(batches: Batches, rows: usize, bytes: usize) -> Batches {
+/// Joins batches up to so many `rows` and a handy size.
+pub(super) fn gathered(batches: Batches, rows: usize) -> Batches {
     let next = move |(mut batches, first): (stream::Fuse<Batches>, Option<RecordBatch>)| async move {
         let (mut held, mut next, mut rows_held, mut bytes_held) = (Vec::new(), first, 0, 0);
         if next.is_none() {
@@ -68,7 +72,7 @@ pub(super) fn gathered(batches: Batches, rows: usize, bytes: usize) -> Batches {
         }
         while let Some(batch) = &next {
             (rows_held, bytes_held) = (rows_held + batch.num_rows(), bytes_held + widths::of_all(batch.columns()));
-            if !held.is_empty() && (rows_held > rows || bytes_held > bytes) {
+            if !held.is_empty() && (rows_held > rows || bytes_held > HANDY_BYTES) {
                 break;
             }
             held.extend(std::mem::replace(&mut next, batches.try_next().await?));

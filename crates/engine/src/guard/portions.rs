@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 use crate::Error;
 
 /// What a reader gives at a time.
-const USUAL_ROWS: usize = 8192;
+pub(super) const USUAL_ROWS: usize = 8192;
 /// Each new portion is at least so many times smaller, so that a plan starts over only a few times.
 const STEP: usize = 8;
 /// Later portions hold for the whole plan, or each of its branches might make it start over in turn.
 const LOCAL_PORTIONS: usize = 8;
 
-/// Holds for one operator and all those that its rows go on to.
+/// Holds for one operator and for those above it that gather rows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Portion {
     path: Vec<usize>,
@@ -30,8 +30,10 @@ impl Portions {
         self.0.push(portion);
     }
 
-    pub(super) fn rows_at(&self, path: &[usize]) -> usize {
-        let holds = |(index, portion): &(usize, &Portion)| *index >= LOCAL_PORTIONS || portion.path.starts_with(path);
+    pub(super) fn rows_at(&self, path: &[usize], gathers: bool) -> usize {
+        let holds = |(index, portion): &(usize, &Portion)| {
+            *index >= LOCAL_PORTIONS || portion.path == path || gathers && portion.path.starts_with(path)
+        };
         self.0.iter().enumerate().filter(holds).map(|(_, portion)| portion.rows).fold(USUAL_ROWS, usize::min)
     }
 }
@@ -47,10 +49,14 @@ pub(super) struct Place {
 
 impl Place {
     /// Asks for another attempt, with at most `rows` at a time. There is none after a single row.
-    pub fn ask_for(&self, rows: usize) {
+    fn ask_for(&self, rows: usize) {
         if self.rows > 1 {
             self.wanted.get_or_init(|| Portion { path: self.path.clone(), rows: rows.min(self.rows / STEP).max(1) });
         }
+    }
+
+    pub fn ask_for_fewer(&self) {
+        self.ask_for(self.rows);
     }
 
     /// The error that ends this attempt.

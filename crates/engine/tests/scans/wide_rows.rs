@@ -128,6 +128,29 @@ async fn a_window_needs_memory_for_one_partition() {
 }
 
 #[tokio::test]
+async fn a_long_cell_that_is_not_the_result_costs_a_window_nothing() {
+    let rows = "(SELECT id, k, CASE WHEN id = 5 THEN repeat('z', 1000000) ELSE s END AS text FROM target)";
+    let least = |over: &str| {
+        format!("(SELECT sum(length(least)) FROM (SELECT min(text) OVER ({over}) AS least FROM {rows})) = 30000")
+    };
+    let claims = ["", "PARTITION BY k", "ORDER BY k", "ORDER BY id ROWS 3 PRECEDING"].map(least);
+    all_hold(&engine(64), &lake(3000).await, &claims).await;
+}
+
+#[tokio::test]
+async fn the_rows_that_a_streaming_window_keeps_are_counted() {
+    let (engine, lake) = (engine(16), lake(600).await);
+    let sum = |call: &str| {
+        format!(
+            "(SELECT sum(n + coalesce(found, 0)) FROM (SELECT n, {call} AS found FROM (SELECT a.id + b.id AS n, a.k FROM target a, target b))) > 0"
+        )
+    };
+    let kept = ["count(*) OVER (ORDER BY k)", "lag(n, 999999) OVER (ORDER BY n)", "lead(n, 999999) OVER (ORDER BY n)"];
+    all_fail(&engine, &lake, "raise --memory-limit", &kept.map(sum)).await;
+    all_hold(&engine, &lake, &["count(*) OVER (ORDER BY n)", "lag(n, 9) OVER (ORDER BY n)"].map(sum)).await;
+}
+
+#[tokio::test]
 async fn computed_fields_share_one_cap() {
     let (engine, lake) = (engine(2048), lake(1000).await);
     let mut request = lake.request(&vec![check("notNull", &["id"], json!({})); 3]).await;

@@ -28,7 +28,7 @@ use crate::{budget, types};
 
 /// `WITH` names that use each other can double a query at every step.
 const MAX_STEPS: usize = 1000;
-/// So can `*, *` its columns. This leaves room to join two of the widest tables.
+/// So can `*, *` its columns.
 const MAX_COLUMNS: usize = 20_000;
 
 /// A query's rows and what its columns are called.

@@ -49,6 +49,7 @@ enum Copies {
 #[derive(Debug, Default)]
 struct Seen {
     rows: usize,
+    bytes: usize,
     /// Of the rows that a whole batch could not be made of.
     wide_rows: usize,
     wide_bytes: usize,
@@ -101,6 +102,15 @@ impl Intake {
         batches.map(admit).boxed()
     }
 
+    /// For when the operator has run out of memory. A sort whose batches are large may fit with handy ones.
+    pub fn ask_for_handy_batches(&self) {
+        let [seen, _] = &*self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        let handy = HANDY_BYTES / (seen.bytes / seen.rows.max(1)).max(1);
+        if matches!(self.copies, Copies::One) && handy < self.place.rows / 2 {
+            self.place.ask_with_input_for(handy);
+        }
+    }
+
     /// Columns and constants count each time they are listed. The rest is counted as it is computed.
     fn weigh_list(&self, batch: &RecordBatch) -> Result<()> {
         let rows = batch.num_rows();
@@ -133,6 +143,7 @@ impl Intake {
         let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
         seen[copied_side].copies = seen[copied_side].copies.max(copies.min(rows));
         seen[side].rows += batch.num_rows();
+        seen[side].bytes += widths::of_all(&columns);
         seen[side].wide_rows += wide.len();
         seen[side].wide_bytes += wide.iter().sum::<usize>();
         seen[side].widest = wide.into_iter().fold(seen[side].widest, usize::max);
@@ -149,7 +160,7 @@ impl Intake {
 
     /// So many rows fit even if all are wide, and make a handy batch if they are mixed as they have been.
     fn fitting(&self, seen: &Seen) -> usize {
-        let (wide, mean) = (seen.wide_bytes / seen.wide_rows, seen.wide_bytes.div_ceil(seen.rows));
+        let (wide, mean) = (seen.wide_bytes / seen.wide_rows, seen.bytes / seen.rows);
         (self.bytes / 2 / wide).min(HANDY_BYTES / mean)
     }
 }

@@ -80,7 +80,12 @@ impl GuardedExec {
             {
                 turn.made_progress();
             }
-            batch.map_err(without_recovery)
+            batch.map_err(|error| {
+                if matches!(error.find_root(), DataFusionError::ResourcesExhausted(_)) {
+                    intake.ask_for_handy_batches();
+                }
+                without_recovery(error)
+            })
         };
         stream::poll_fn(next).boxed()
     }

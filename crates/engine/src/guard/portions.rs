@@ -49,19 +49,24 @@ pub(super) struct Place {
 
 impl Place {
     /// Asks for another attempt, with at most `rows` at a time. There is none after a single row.
-    fn ask_for(&self, rows: usize) {
+    fn ask(&self, path: Vec<usize>, rows: usize) {
         if self.rows > 1 {
-            self.wanted.get_or_init(|| Portion { path: self.path.clone(), rows: rows.min(self.rows / STEP).max(1) });
+            self.wanted.get_or_init(|| Portion { path, rows: rows.min(self.rows / STEP).max(1) });
         }
     }
 
+    /// The memory that a merge lacks is mostly taken by the sort below it.
+    pub fn ask_with_input_for(&self, rows: usize) {
+        self.ask([&self.path[..], &[0]].concat(), rows);
+    }
+
     pub fn ask_for_fewer(&self) {
-        self.ask_for(self.rows);
+        self.ask(self.path.clone(), self.rows);
     }
 
     /// The error that ends this attempt.
     pub fn start_over(&self, rows: usize) -> DataFusionError {
-        self.ask_for(rows);
+        self.ask(self.path.clone(), rows);
         Error::new(format!("The rows of a query are too large to be taken {} at a time", self.rows)).into()
     }
 }

@@ -76,6 +76,14 @@ async fn wide_rows_are_filtered_and_sorted_a_few_at_a_time() {
 }
 
 #[tokio::test]
+async fn a_sort_that_lacks_the_memory_to_merge_large_batches_takes_smaller_ones() {
+    let wide = "(SELECT id, repeat(s, 1500) AS text FROM target LIMIT 99999)";
+    let numbered = format!("(SELECT text, row_number() OVER (ORDER BY -id) AS n FROM {wide})");
+    let claim = format!("(SELECT sum(octet_length(text) + n) FROM {numbered}) = 1400020000");
+    all_hold(&engine(1024), &lake(40_000).await, &[claim]).await;
+}
+
+#[tokio::test]
 async fn long_arrays_among_short_and_missing_ones_keep_their_rows_and_places() {
     let array = "CASE id % 4 WHEN 0 THEN sequence(id, id + 20000) WHEN 1 THEN array(id) WHEN 2 THEN array() END";
     let rows = |generator: &str| format!("FROM target LATERAL VIEW {generator}({array}) e AS place, n");

@@ -6,17 +6,17 @@ use super::{Scheduler, add_expression};
 use crate::harness::{Datastore, Process, Server, wait_for};
 use crate::scans::wide_rows::repeat_a_long_array;
 
-fn with_one_executor(flags: &[&str]) -> (Process, Server, Scheduler) {
+fn with_one_executor(flags: &[&str]) -> (Scheduler, Server, Process) {
     let scheduler = Scheduler::start("127.0.0.1:0");
     let server = Server::start_with("state", &["--scheduler", &scheduler.address, "--cluster-threshold", "0"]);
     let executor = scheduler.executor_with(&server, flags);
     scheduler.wait_for_executors(1);
-    (executor, server, scheduler)
+    (scheduler, server, executor)
 }
 
 #[test]
 fn a_join_or_grouping_that_runs_away_is_stopped_at_its_time_limit() {
-    let (executor, server, _scheduler) = with_one_executor(&["--check-time-limit", "1"]);
+    let (_scheduler, server, executor) = with_one_executor(&["--check-time-limit", "1"]);
     let (datastore, container) =
         Datastore::with_rows(&server, "t.parquet", (0..1000).map(|n| json!({"n": n})).collect());
     let lambdas =
@@ -46,7 +46,7 @@ fn a_join_or_grouping_that_runs_away_is_stopped_at_its_time_limit() {
 
 #[test]
 fn the_time_of_a_task_grows_with_the_files_of_its_job() {
-    let (_executor, server, _scheduler) = with_one_executor(&["--check-time-limit", "1"]);
+    let (_scheduler, server, _executor) = with_one_executor(&["--check-time-limit", "1"]);
     let datastore = Datastore::new(&server);
     datastore.write("t.csv", (0..120_000).fold("n\n".to_owned(), |text, n| format!("{text}{n}\n")));
     datastore.run("sync", json!({}));
@@ -59,6 +59,6 @@ fn the_time_of_a_task_grows_with_the_files_of_its_job() {
 
 #[test]
 fn a_join_that_repeats_a_long_array_gives_its_verdict_in_little_memory() {
-    let (executor, server, _scheduler) = with_one_executor(&[]);
+    let (_scheduler, server, executor) = with_one_executor(&[]);
     repeat_a_long_array(&server, &executor);
 }

@@ -48,11 +48,14 @@ fn a_join_or_grouping_that_runs_away_is_stopped_at_its_time_limit() {
 fn the_time_of_a_task_grows_with_the_files_of_its_job() {
     let (_scheduler, server, _executor) = with_one_executor(&["--check-time-limit", "1"]);
     let datastore = Datastore::new(&server);
-    datastore.write("t.csv", (0..120_000).fold("n\n".to_owned(), |text, n| format!("{text}{n}\n")));
+    // With one file, there would be no shuffle.
+    for (name, numbers) in [("t/a.csv", 0..60_000), ("t/b.csv", 60_000..120_000)] {
+        datastore.write(name, numbers.fold("n\n".to_owned(), |text, n| format!("{text}{n}\n")));
+    }
     datastore.run("sync", json!({}));
     // The slow part comes after a shuffle, where a task reads no file.
     let slow = "(SELECT count(*) FROM (SELECT n, count(*) c FROM t GROUP BY n) WHERE sha2(repeat(string(n + c), 9), 256) != '')";
-    let check = add_expression(&datastore, "t.csv", 0, &format!("n + 1 < {slow}"));
+    let check = add_expression(&datastore, "t", 0, &format!("n + 1 < {slow}"));
     assert_eq!(datastore.scan()["verdict"], "failed", "{}", datastore.check(&check)["last_error"]);
     assert_eq!(datastore.anomalies("").len(), 1);
 }

@@ -49,7 +49,7 @@ fn the_time_of_a_task_grows_with_the_files_of_its_job() {
     let (_scheduler, server, _executor) = with_one_executor(&["--check-time-limit", "1"]);
     let datastore = Datastore::new(&server);
     // With one file, there would be no shuffle.
-    for (name, numbers) in [("t/a.csv", 0..60_000), ("t/b.csv", 60_000..120_000)] {
+    for (name, numbers) in [("t/part-0.csv", 0..60_000), ("t/part-1.csv", 60_000..120_000)] {
         datastore.write(name, numbers.fold("n\n".to_owned(), |text, n| format!("{text}{n}\n")));
     }
     datastore.run("sync", json!({}));

@@ -54,7 +54,7 @@ fn the_time_of_a_task_grows_with_the_files_of_its_job() {
     }
     datastore.run("sync", json!({}));
     // The slow part comes after a shuffle, where a task reads no file.
-    let slow = "(SELECT count(*) FROM (SELECT n, count(*) c FROM t GROUP BY n) WHERE sha2(repeat(string(n + c), 9), 256) != '')";
+    let slow = "(SELECT count(*) FROM (SELECT n, count(*) c FROM t GROUP BY n) WHERE sha2(repeat(string(n + c), 100), 256) != '')";
     let check = add_expression(&datastore, "t", 0, &format!("n + 1 < {slow}"));
     assert_eq!(datastore.scan()["verdict"], "failed", "{}", datastore.check(&check)["last_error"]);
     assert_eq!(datastore.anomalies("").len(), 1);

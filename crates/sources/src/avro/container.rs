@@ -4,6 +4,7 @@
 
 use std::io::Read;
 
+use prost::encoding::encode_varint;
 use serde_json::{Value, json};
 
 use crate::limits::{MAX_RECORD_BYTES, too_deep};
@@ -41,12 +42,8 @@ fn sized<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
 }
 
 fn put_long(out: &mut Vec<u8>, value: usize) {
-    let mut zigzag = value << 1;
-    while zigzag >= 0x80 {
-        out.push(zigzag as u8 | 0x80);
-        zigzag >>= 7;
-    }
-    out.push(zigzag as u8);
+    // In zigzag, the lowest bit is the sign.
+    encode_varint((value as u64) << 1, out);
 }
 
 fn put_sized(out: &mut Vec<u8>, bytes: &[u8]) {

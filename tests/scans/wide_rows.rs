@@ -59,6 +59,19 @@ fn a_join_that_repeats_a_long_array_gives_its_verdict_in_little_memory() {
 }
 
 #[test]
+fn the_branches_of_a_union_share_the_memory_for_their_batches() {
+    let server = Server::start();
+    let datastore = numbers(&server, 8000);
+    let branch = |n: usize| format!("SELECT repeat('x', {} + n % 2) AS text FROM numbers", 20_000 + n);
+    let branches = (0..20).map(branch).collect::<Vec<_>>().join(" UNION ALL ");
+    let claim = format!("(SELECT count(DISTINCT crc32(text)) FROM ({branches} LIMIT 999999)) = 21");
+    let check = json!({"rule": "satisfiesExpression", "properties": {"expression": claim}});
+    let check = datastore.add_check(datastore.container("numbers"), check);
+    assert_eq!(datastore.scan()["verdict"], "passed", "{}", datastore.check(&check)["last_error"]);
+    assert_stayed_small(&server.process);
+}
+
+#[test]
 fn a_computed_table_that_meets_a_wide_row_late_has_each_row_once() {
     let server = Server::start();
     let datastore = numbers(&server, 40_000);

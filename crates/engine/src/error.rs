@@ -9,11 +9,17 @@ pub struct Error {
     pub message: String,
 }
 
+const LACK_OF_MEMORY: &str = "The memory limit was reached; raise --memory-limit or narrow the check.";
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
         Self { message: message.into() }
+    }
+
+    pub(crate) fn is_lack_of_memory(&self) -> bool {
+        self.message.starts_with(LACK_OF_MEMORY)
     }
 
     pub(crate) fn from_panic(panic: &(dyn Any + Send)) -> Self {
@@ -27,9 +33,7 @@ impl From<DataFusionError> for Error {
         match error.find_root() {
             DataFusionError::External(cause) => Self::new(cause.to_string()),
             DataFusionError::Execution(cause) => Self::new(cause),
-            DataFusionError::ResourcesExhausted(cause) => {
-                Self::new(format!("The memory limit was reached; raise --memory-limit or narrow the check. {cause}"))
-            }
+            DataFusionError::ResourcesExhausted(cause) => Self::new(format!("{LACK_OF_MEMORY} {cause}")),
             other => Self::new(other.strip_backtrace()),
         }
     }

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
+use datafusion::execution::memory_pool::{MemoryConsumer, MemoryPool, MemoryReservation};
 use datafusion::execution::runtime_env::{RuntimeEnv, RuntimeEnvBuilder};
 use datafusion::prelude::SessionContext;
 use spark_sql::budget::Budget;
 use tokio::runtime::{Handle, Runtime};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::memory::SplitPool;
+use crate::memory::{Share, SplitPool};
 use crate::metered::charged_async;
 use crate::{Cluster, Error, Result};
 
@@ -39,6 +39,7 @@ pub struct EngineSettings {
 pub struct Engine {
     handle: Handle,
     env: Arc<RuntimeEnv>,
+    pool: Arc<SplitPool>,
     threads: usize,
     memory_limit: usize,
     spill_dir: PathBuf,
@@ -93,9 +94,8 @@ impl Engine {
         let (handle, runtime) = (runtime.handle().clone(), Arc::new(Threads(Some(runtime))));
         let memory_limit = settings.memory_limit.unwrap_or(DEFAULT_MEMORY_LIMIT);
         // The rest is left for decoded batches, which the pool does not see.
-        let pool = SplitPool::new(memory_limit / 10 * 7);
-        let mut env =
-            RuntimeEnvBuilder::new().with_memory_pool(Arc::new(pool)).with_max_spill_merge_fan_in(FILES_MERGED_AT_ONCE);
+        let pool = Arc::new(SplitPool::new(memory_limit / 10 * 7));
+        let mut env = RuntimeEnvBuilder::new().with_max_spill_merge_fan_in(FILES_MERGED_AT_ONCE);
         if let Some(folder) = &settings.spill_dir {
             std::fs::create_dir_all(folder)?;
             env = env.with_temp_file_path(folder);
@@ -105,6 +105,7 @@ impl Engine {
         Ok(Self {
             handle,
             env: env.build_arc()?,
+            pool,
             spill_dir,
             check_time_limit,
             threads,
@@ -163,7 +164,11 @@ impl Engine {
 
     /// An empty claim on the process's memory pool.
     pub(crate) fn reservation(&self, purpose: &str) -> MemoryReservation {
-        MemoryConsumer::new(purpose).register(&self.env.memory_pool)
+        MemoryConsumer::new(purpose).register(&(Arc::new(Share::new(&self.pool)) as Arc<dyn MemoryPool>))
+    }
+
+    pub(crate) fn pool(&self) -> &Arc<SplitPool> {
+        &self.pool
     }
 
     /// Under a small limit, a merge must still have room for a few batches of each run.
@@ -173,7 +178,12 @@ impl Engine {
 
     /// A session with no tables, for plans built from our own providers.
     pub fn session(&self) -> SessionContext {
-        let mut state = spark_sql::session_builder().with_runtime_env(self.env.clone()).build();
+        self.session_with(Share::of_plan(&self.pool))
+    }
+
+    pub(crate) fn session_with(&self, share: Arc<Share>) -> SessionContext {
+        let env = RuntimeEnv { memory_pool: share, ..RuntimeEnv::clone(&self.env) };
+        let mut state = spark_sql::session_builder().with_runtime_env(Arc::new(env)).build();
         let execution = &mut state.config_mut().options_mut().execution;
         // With one partition DataFusion chooses hash joins, which cannot spill.
         execution.target_partitions = self.threads.max(2);

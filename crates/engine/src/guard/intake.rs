@@ -16,12 +16,12 @@ use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 use futures::StreamExt;
 use spark_sql::{MAX_HELD_BYTES, bytes_of};
 
+use super::allowance::too_large;
 use super::pieces::{Batches, HANDY_BYTES, cut, with_short_arrays};
 use super::portions::{Place, USUAL_ROWS};
 use super::runs::{Exprs, Runs};
 use super::widths;
 use super::windows::Backlog;
-use crate::Error;
 
 /// These pass each batch on, or keep what they hold within the memory pool.
 const GATHER_NOTHING: &str = "AggregateExec BoundedWindowAggExec CoalescePartitionsExec CooperativeExec \
@@ -61,7 +61,7 @@ struct Seen {
 pub(super) struct Intake {
     pub place: Place,
     /// What one batch may weigh.
-    pub bytes: usize,
+    bytes: usize,
     /// For a streaming window, one for each partition of the plan.
     pub backlogs: Vec<Arc<Backlog>>,
     copies: Copies,
@@ -82,6 +82,7 @@ impl Intake {
     pub fn admit(self: Arc<Self>, side: usize, partition: usize, batches: Batches, context: &TaskContext) -> Batches {
         let mut batches = match self.copies {
             // A sort is slow with many small batches, and cannot spill part of a large one.
+            Copies::One if self.place.rows < USUAL_ROWS => cut(batches, USUAL_ROWS, HANDY_BYTES),
             Copies::One => cut(batches, USUAL_ROWS, 4 * HANDY_BYTES),
             _ => cut(batches, self.place.rows, usize::MAX),
         };
@@ -102,13 +103,11 @@ impl Intake {
         batches.map(admit).boxed()
     }
 
-    /// For when the operator has run out of memory. A sort whose batches are large may fit with handy ones.
-    pub fn ask_for_handy_batches(&self) {
+    /// The rows of a handy batch, if that is far fewer than it now gathers.
+    fn handy_rows(&self) -> Option<usize> {
         let [seen, _] = &*self.seen.lock().unwrap_or_else(PoisonError::into_inner);
         let handy = HANDY_BYTES / (seen.bytes / seen.rows.max(1)).max(1);
-        if matches!(self.copies, Copies::One) && handy < self.place.rows / 2 {
-            self.place.ask_with_input_for(handy);
-        }
+        (matches!(self.copies, Copies::One) && handy < self.place.rows / 2).then_some(handy)
     }
 
     /// Columns and constants count each time they are listed. The rest is counted as it is computed.
@@ -120,7 +119,7 @@ impl Intake {
         };
         match self.listed.iter().map(weight).sum() {
             ..=MAX_HELD_BYTES => Ok(()),
-            _ if rows == 1 => Err(too_large().into()),
+            _ if rows == 1 => Err(too_large(MAX_HELD_BYTES).into()),
             bytes => Err(self.place.start_over(MAX_HELD_BYTES / 16 / (bytes / rows))),
         }
     }
@@ -148,7 +147,7 @@ impl Intake {
         seen[side].wide_bytes += wide.iter().sum::<usize>();
         seen[side].widest = wide.into_iter().fold(seen[side].widest, usize::max);
         if seen[side].widest > MAX_HELD_BYTES {
-            return Err(too_large().into());
+            return Err(too_large(MAX_HELD_BYTES).into());
         }
         // The widest row must come out once, whatever the size of a batch.
         let overflows = |seen: &&Seen| seen.wide_bytes.saturating_mul(seen.copies.max(1)) - seen.widest > self.bytes;
@@ -165,8 +164,25 @@ impl Intake {
     }
 }
 
-fn too_large() -> Error {
-    Error::new(format!("One row of a query would exceed the limit of {} MiB", MAX_HELD_BYTES >> 20))
+/// Those of one attempt.
+#[derive(Debug, Default)]
+pub(super) struct Intakes(Mutex<Vec<Arc<Intake>>>);
+
+impl Intakes {
+    pub fn add(&self, intake: Intake) -> Arc<Intake> {
+        let intake = Arc::new(intake);
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(intake.clone());
+        intake
+    }
+
+    /// For when any operator has run out of memory. A sort of large batches takes much of it, wherever it stands.
+    pub fn ask_for_handy_batches(&self) {
+        let intakes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let asks = intakes.iter().rev().filter_map(|intake| Some((intake.handy_rows()?, &intake.place)));
+        if let Some((rows, place)) = asks.min_by_key(|(rows, _)| *rows) {
+            place.ask_with_input_for(rows);
+        }
+    }
 }
 
 fn copies(operator: &Arc<dyn ExecutionPlan>) -> Copies {

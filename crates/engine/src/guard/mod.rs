@@ -3,6 +3,7 @@
 //! DataFusion counts a batch in rows, however wide they are. So each operator's [`intake`] weighs the rows before it
 //! gets them. If they are too wide, the plan ends, and starts over with smaller [`portions`] for that operator.
 
+mod allowance;
 mod intake;
 mod operator;
 mod pieces;
@@ -14,26 +15,24 @@ mod windows;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::error::Result as PlanResult;
 use datafusion::execution::SendableRecordBatchStream;
 use datafusion::logical_expr::LogicalPlan;
 use datafusion::physical_plan::filter::FilterExec;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{ExecutionPlan, execute_stream, replace_children_if_necessary};
+use datafusion::prelude::SessionContext;
 use futures::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 use spark_sql::budget::Budget;
 
-use self::intake::{Intake, gathers};
+use self::allowance::Allowance;
+use self::intake::{Intake, Intakes, gathers};
 use self::operator::GuardedExec;
 pub use self::portions::Portion;
 use self::portions::{Place, Portions};
+use crate::memory::{Share, Waiting};
 use crate::{Engine, Result};
-
-/// The most that a batch may weigh for one operator that gathers rows, and for all those of a plan together.
-const BATCH_BYTES: usize = 256 << 20;
-const PLAN_BYTES: usize = 2 << 30;
 
 /// What a worker allows the tasks of one job on a cluster.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -50,6 +49,7 @@ pub struct Guard {
     portions: Portions,
     batch_size: usize,
     wanted: Arc<OnceLock<Portion>>,
+    intakes: Arc<Intakes>,
 }
 
 impl Engine {
@@ -59,15 +59,19 @@ impl Engine {
         plan: LogicalPlan,
         consume: impl Fn(SendableRecordBatchStream) -> W,
     ) -> Result<T> {
-        let (session, budget) = (self.session(), Budget::current().unwrap_or_else(Budget::unlimited));
-        let mut portions = Portions::default();
+        let budget = Budget::current().unwrap_or_else(Budget::unlimited);
+        let (mut portions, mut waiting) = (Portions::default(), Waiting::default());
         loop {
-            let guard = self.guard(budget.clone(), portions.clone());
-            let plan = session.state().create_physical_plan(&plan).await?;
-            let plan = guard.around(plan.clone(), Vec::new(), batch_bytes(&plan)?, None)?;
-            match (consume(execute_stream(plan, session.task_ctx())?).await, guard.wanted()) {
-                (Err(_), Some(portion)) => portions.add(portion),
-                (result, _) => return result,
+            let (guard, share) = (self.guard(budget.clone(), portions.clone()), Share::of_plan(self.pool()));
+            let rows = guard.start(&plan, &self.session_with(share.clone())).await?;
+            let error = match consume(rows).await {
+                Ok(result) => return Ok(result),
+                Err(error) => error,
+            };
+            if let Some(portion) = guard.wanted() {
+                portions.add(portion);
+            } else if !(error.is_lack_of_memory() && share.was_crowded() && waiting.for_room(self.pool()).await) {
+                return Err(error);
             }
         }
     }
@@ -94,7 +98,7 @@ impl Engine {
     }
 
     fn guard(&self, budget: Budget, portions: Portions) -> Guard {
-        Guard { budget, portions, batch_size: self.batch_size(), wanted: Arc::default() }
+        Guard { budget, portions, batch_size: self.batch_size(), wanted: Arc::default(), intakes: Arc::default() }
     }
 }
 
@@ -104,9 +108,14 @@ impl Guard {
         self.wanted.get().cloned()
     }
 
+    async fn start(&self, plan: &LogicalPlan, session: &SessionContext) -> PlanResult<SendableRecordBatchStream> {
+        let plan = session.state().create_physical_plan(plan).await?;
+        execute_stream(self.around(plan.clone(), Vec::new(), Allowance::of(&plan)?, None)?, session.task_ctx())
+    }
+
     /// The rows of a stage on a cluster, for whatever writes them.
     pub fn stage(&self, stage: usize, rows: Arc<dyn ExecutionPlan>) -> PlanResult<Arc<dyn ExecutionPlan>> {
-        self.around(rows.clone(), vec![stage, 0], batch_bytes(&rows)?, None)
+        self.around(rows.clone(), vec![stage, 0], Allowance::of(&rows)?, None)
     }
 
     /// The same for a `writer` that gathers rows into batches of its own, and how many it may put in each.
@@ -115,13 +124,14 @@ impl Guard {
         stage: usize,
         writer: &Arc<dyn ExecutionPlan>,
     ) -> PlanResult<(Vec<Arc<dyn ExecutionPlan>>, usize)> {
-        let bytes = batch_bytes(writer)?;
-        let intake = Arc::new(Intake::new(writer, self.place(writer, vec![stage]), bytes));
-        Ok((self.inputs(writer, &intake, bytes)?, intake.place.rows))
+        let allowance = Allowance::of(writer)?;
+        let intake = self.intake(writer, vec![stage], allowance);
+        Ok((self.inputs(writer, &intake, allowance)?, intake.place.rows))
     }
 
-    fn place(&self, operator: &Arc<dyn ExecutionPlan>, path: Vec<usize>) -> Place {
-        Place { rows: self.portions.rows_at(&path, gathers(operator)), path, wanted: self.wanted.clone() }
+    fn intake(&self, operator: &Arc<dyn ExecutionPlan>, path: Vec<usize>, allowance: Allowance) -> Arc<Intake> {
+        let place = Place { rows: self.portions.rows_at(&path, gathers(operator)), path, wanted: self.wanted.clone() };
+        self.intakes.add(Intake::new(operator, place, allowance.gathered))
     }
 
     /// Every operator is wrapped, since any may end up in a task of its own, or run for ever between two batches.
@@ -129,39 +139,30 @@ impl Guard {
         &self,
         operator: Arc<dyn ExecutionPlan>,
         path: Vec<usize>,
-        bytes: usize,
+        allowance: Allowance,
         feeds: Option<(Arc<Intake>, usize)>,
     ) -> PlanResult<Arc<dyn ExecutionPlan>> {
-        let intake = Arc::new(Intake::new(&operator, self.place(&operator, path), bytes));
-        let inputs = stacker::maybe_grow(256 << 10, 4 << 20, || self.inputs(&operator, &intake, bytes))?;
+        let intake = self.intake(&operator, path, allowance);
+        let inputs = stacker::maybe_grow(256 << 10, 4 << 20, || self.inputs(&operator, &intake, allowance))?;
         let mut operator = replace_children_if_necessary(operator, inputs)?;
         // It alone takes its size from the plan, and not from the task.
         if let Some(filter) = operator.downcast_ref::<FilterExec>() {
             operator = Arc::new(filter.with_batch_size(self.batch_size.min(intake.place.rows))?);
         }
-        Ok(Arc::new(GuardedExec { operator, budget: self.budget.clone(), usual_rows: self.batch_size, intake, feeds }))
+        let (budget, intakes) = (self.budget.clone(), self.intakes.clone());
+        Ok(Arc::new(GuardedExec { operator, budget, usual_rows: self.batch_size, allowance, intake, intakes, feeds }))
     }
 
     fn inputs(
         &self,
         operator: &Arc<dyn ExecutionPlan>,
         intake: &Arc<Intake>,
-        bytes: usize,
+        allowance: Allowance,
     ) -> PlanResult<Vec<Arc<dyn ExecutionPlan>>> {
         let guarded = |(side, input): (usize, &Arc<dyn ExecutionPlan>)| {
             let path = [&intake.place.path[..], &[side]].concat();
-            self.around(input.clone(), path, bytes, Some((intake.clone(), side)))
+            self.around(input.clone(), path, allowance, Some((intake.clone(), side)))
         };
         operator.children().into_iter().enumerate().map(guarded).collect()
     }
-}
-
-/// Each operator that gathers rows may hold a batch while the others do.
-fn batch_bytes(plan: &Arc<dyn ExecutionPlan>) -> PlanResult<usize> {
-    let mut gathering = 0;
-    plan.apply(|operator| {
-        gathering += usize::from(gathers(operator));
-        Ok(TreeNodeRecursion::Continue)
-    })?;
-    Ok(BATCH_BYTES.min(PLAN_BYTES / gathering.max(1)))
 }

@@ -16,7 +16,8 @@ use spark_sql::budget::Budget;
 use spark_sql::side_by_side;
 use tokio::task::coop;
 
-use super::intake::Intake;
+use super::allowance::{Allowance, computed_columns};
+use super::intake::{Intake, Intakes};
 use super::pieces::{Batches, gathered};
 use super::windows::{by_partition, streaming};
 use crate::Error;
@@ -29,7 +30,9 @@ pub(super) struct GuardedExec {
     pub budget: Budget,
     /// The engine's size of a batch.
     pub usual_rows: usize,
+    pub allowance: Allowance,
     pub intake: Arc<Intake>,
+    pub intakes: Arc<Intakes>,
     /// The intake of the operator above, and which of its inputs this is.
     pub feeds: Option<(Arc<Intake>, usize)>,
 }
@@ -47,15 +50,25 @@ impl GuardedExec {
         } else if let Some(window) = self.operator.downcast_ref::<BoundedWindowAggExec>() {
             streaming(window, self.intake.clone(), partition, context)?
         } else {
-            self.operator.execute(partition, context)?.boxed()
+            self.weighed(self.operator.execute(partition, context)?.boxed())
         };
         // Most rows may be narrow, and the operators above are slow with few at a time.
         Ok(if self.intake.place.rows < self.usual_rows { gathered(rows, self.usual_rows) } else { rows })
     }
 
+    fn weighed(&self, batches: Batches) -> Batches {
+        let (columns, allowance, intake) = (computed_columns(&self.operator), self.allowance, self.intake.clone());
+        if columns.is_empty() {
+            return batches;
+        }
+        let weigh = move |batch| allowance.weigh_computed(&batch, &columns, &intake.place).map(|()| batch);
+        batches.map(move |batch| batch.and_then(&weigh)).boxed()
+    }
+
     /// Also keeps the operators above from recovering if this one runs out of memory.
     fn metered(&self, mut batches: Batches) -> Batches {
-        let (budget, intake, mut failed) = (self.budget.clone(), self.intake.clone(), false);
+        let (budget, intake, intakes) = (self.budget.clone(), self.intake.clone(), self.intakes.clone());
+        let mut failed = false;
         let next = move |context: &mut Context<'_>| {
             if failed {
                 return Poll::Ready(None);
@@ -82,7 +95,7 @@ impl GuardedExec {
             }
             batch.map_err(|error| {
                 if matches!(error.find_root(), DataFusionError::ResourcesExhausted(_)) {
-                    intake.ask_for_handy_batches();
+                    intakes.ask_for_handy_batches();
                 }
                 without_recovery(error)
             })

@@ -1,6 +1,7 @@
 //! Checks and scans, on real files.
 
 mod cases;
+mod crowding;
 mod dataset_rules;
 mod dirty;
 mod documented;

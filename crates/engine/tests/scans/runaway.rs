@@ -93,7 +93,6 @@ async fn what_one_row_cannot_hold_fails_its_check() {
         &format!("size(transform(sequence(id, id + 99999), x -> {mega})) > 0"),
         &format!("size(array_sort(array_repeat({mega}, 100), (a, b) -> 0)) > 0"),
         "length(aggregate(sequence(id, id + 99), s, (a, x) -> a || a)) > 0",
-        "id < (SELECT max(size(n)) FROM (SELECT collect_list(repeat(s, 40)) OVER (ORDER BY id) n FROM range(9999), (SELECT max(s) s FROM target)))",
     ];
     fail_alone(&lake(2).await, Duration::from_secs(600), "MiB", checks.map(expression).into()).await;
 }

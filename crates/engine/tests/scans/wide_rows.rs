@@ -1,6 +1,7 @@
 //! Queries whose batches would take gigabytes. One that is not cut up overflows Arrow's 2 GiB for a column of text.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use fieldwarden_engine::{Engine, EngineSettings, Progress};
 use model::{CheckOutcome, ComputedColumn};
@@ -11,12 +12,12 @@ use super::support::{Lake, check, expression};
 /// One row, whose `big` has a million bytes.
 const BIG: &str = "(SELECT 0 AS k, repeat(max(s), 100000) AS big FROM target)";
 
-async fn lake(rows: i64) -> Lake {
+pub async fn lake(rows: i64) -> Lake {
     Lake::of((0..rows).map(|id| json!({"id": id, "k": id % 2, "s": "aaaaaaaaaa"})).collect()).await
 }
 
-fn engine(mebibytes: usize) -> Engine {
-    let (memory_limit, check_time_limit) = (Some(mebibytes << 20), Some(std::time::Duration::from_secs(600)));
+pub fn engine(mebibytes: usize) -> Engine {
+    let (memory_limit, check_time_limit) = (Some(mebibytes << 20), Some(Duration::from_secs(600)));
     Engine::with_threads(EngineSettings { memory_limit, check_time_limit, spill_dir: None }, 2).unwrap()
 }
 
@@ -26,7 +27,7 @@ async fn outcome(engine: &Engine, lake: &Lake, claim: &str) -> CheckOutcome {
     engine.scan(request, Progress::default()).await.unwrap().outcomes.remove(0)
 }
 
-async fn all_hold(engine: &Engine, lake: &Lake, claims: &[String]) {
+pub async fn all_hold(engine: &Engine, lake: &Lake, claims: &[String]) {
     for claim in claims {
         let outcome = outcome(engine, lake, claim).await;
         assert_eq!((outcome.error, outcome.failed, outcome.complete), (None, 1, true), "{claim:.300}");
@@ -130,9 +131,45 @@ async fn a_window_needs_memory_for_one_partition() {
         |call: String| format!("(SELECT sum(octet_length(big)) FROM (SELECT {call} AS big FROM target)) > 0");
     all_fail(&engine, &lake, "the rows of a window", &[format!("(SELECT max(n + size) FROM {}) > 0", counted(""))])
         .await;
-    let claims = [repeated(format!("max({once}) OVER ()")), repeated(format!("max({once}) OVER (ORDER BY s)"))];
+    let claims = [
+        repeated(format!("max({once}) OVER ()")),
+        repeated(format!("max({once}) OVER (ORDER BY s)")),
+        "(SELECT max(size(texts)) FROM (SELECT collect_list(repeat(s, 1000)) OVER (ORDER BY id) AS texts FROM target)) > 0".into(),
+    ];
     all_fail(&self::engine(512), &lake, "the rows of a window", &claims).await;
     all_fail(&self::engine(512), &lake, "256 MiB", &[repeated("listagg(repeat(s, 100)) OVER ()".into())]).await;
+}
+
+#[tokio::test]
+async fn a_window_over_small_partitions_of_long_rows_fits() {
+    let rows = "(SELECT id, repeat(s, 100) AS text FROM target LIMIT 99999)";
+    let sum = |by: &str, size: i64| {
+        let counted = format!("(SELECT text, count(*) OVER (PARTITION BY {by}) AS size FROM {rows})");
+        format!("(SELECT sum(size + length(text)) FROM {counted}) = {}", 40_000 * (1000 + size))
+    };
+    all_hold(&engine(256), &lake(40_000).await, &[sum("id % 100", 400), sum("id", 1)]).await;
+}
+
+#[tokio::test]
+async fn what_a_window_made_before_its_plan_started_over_no_longer_counts() {
+    let sizes =
+        "(SELECT id, size(collect_list(repeat(s, 200)) OVER (ORDER BY id ROWS 999 PRECEDING)) AS n FROM target)";
+    let rows = format!("(SELECT id, n, repeat('x', IF(id = 419, 1000000, 0)) AS big FROM {sizes} LIMIT 9999)");
+    let exploded = format!("{rows} LATERAL VIEW explode(sequence(0, IF(id = 419, 400, 0))) e AS m");
+    let claim = format!("(SELECT sum(n + octet_length(big) + m) FROM {exploded}) = 401336610");
+    all_hold(&engine(2048), &lake(420).await, &[claim]).await;
+}
+
+#[tokio::test]
+async fn the_select_lists_of_a_query_share_one_cap_on_a_row() {
+    let huge = format!("(SELECT concat({}) AS huge FROM {BIG})", listed(60, |_| "big".into()));
+    let branches = |count: usize| {
+        let branches: Vec<_> = (0..count).map(|n| format!("SELECT concat(huge, '{n}') AS text FROM one")).collect();
+        format!("(WITH one AS {huge} SELECT count(text) FROM ({} LIMIT 99)) = {count}", branches.join(" UNION ALL "))
+    };
+    let (engine, lake) = (engine(2048), lake(2).await);
+    all_hold(&engine, &lake, &[branches(2)]).await;
+    all_fail(&engine, &lake, "One row of a query would exceed the limit", &[branches(20)]).await;
 }
 
 #[tokio::test]

@@ -10,6 +10,7 @@ use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
 
 pub(super) use self::partitions::by_partition;
 pub(super) use self::streaming::{Backlog, streaming};
+use super::pieces::{Batches, HANDY_BYTES, cut};
 use super::widths;
 
 /// Rows are there twice while they are joined into one batch, and so are results.
@@ -17,6 +18,11 @@ const COPIES: usize = 2;
 
 fn reservation(context: &TaskContext) -> MemoryReservation {
     MemoryConsumer::new("the rows of a window").register(context.memory_pool())
+}
+
+/// A large batch stays here, where it is counted, while its pieces are handed on.
+fn in_pieces(batches: Batches) -> Batches {
+    cut(batches, usize::MAX, 4 * HANDY_BYTES)
 }
 
 /// The first measure errs high for numbers, and the second for slices.

@@ -14,7 +14,7 @@ use datafusion::physical_plan::windows::WindowAggExec;
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::results::Results;
-use super::{reservation, weight};
+use super::{in_pieces, reservation, weight};
 use crate::guard::pieces::Batches;
 use crate::guard::runs::{Runs, ranges, values_of};
 
@@ -35,7 +35,7 @@ pub(in crate::guard) fn by_partition(
         held: Vec::new(),
     };
     let next = |mut state: Partitions| async move { Ok(state.next().await?.map(|batch| (batch, state))) };
-    Ok(stream::try_unfold(state, next).boxed())
+    Ok(in_pieces(stream::try_unfold(state, next).boxed()))
 }
 
 struct Partitions {
@@ -46,6 +46,7 @@ struct Partitions {
     runs: Runs,
     /// The start of a partition whose end has not come.
     held: Vec<RecordBatch>,
+    /// For `held`. The batch that it works on has been weighed already.
     memory: MemoryReservation,
 }
 
@@ -55,9 +56,9 @@ impl Partitions {
         self.memory.try_resize(self.held.iter().map(weight).sum())?;
         while let Some(input) = &mut self.input {
             let Some(batch) = input.try_next().await? else { break };
-            self.memory.try_grow(weight(&batch))?;
             self.runs.add(&batch)?;
             let Some(ended) = batch.num_rows().checked_sub(self.runs.open) else {
+                self.memory.try_grow(weight(&batch))?;
                 self.held.push(batch);
                 continue;
             };

@@ -3,16 +3,17 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::task::{Context, Poll, ready};
 
 use arrow::array::RecordBatch;
 use datafusion::error::Result;
 use datafusion::execution::TaskContext;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::windows::BoundedWindowAggExec;
-use futures::StreamExt;
+use futures::{StreamExt, stream};
 
 use super::results::Results;
-use super::{reservation, weight};
+use super::{in_pieces, reservation, weight};
 use crate::guard::intake::Intake;
 use crate::guard::pieces::Batches;
 
@@ -59,13 +60,21 @@ pub(in crate::guard) fn streaming(
     let results = Results::new(reservation(&context), backlog.in_sight.clone());
     let calls = results.counted(window.window_expr(), &window.input().schema())?;
     let window = BoundedWindowAggExec::try_new(calls, window.input().clone(), window.input_order_mode.clone(), false)?;
-    let batches = window.execute(partition, context)?.inspect(move |batch| match batch {
-        Ok(batch) => {
-            backlog.waiting.fetch_sub(batch.num_rows(), Relaxed);
+    let (mut batches, mut has_given) = (window.execute(partition, context)?, false);
+    let next = move |context: &mut Context<'_>| {
+        if std::mem::take(&mut has_given) {
             results.clear();
         }
-        Err(_) if results.overflowed() => intake.place.ask_for_fewer(),
-        Err(_) => {}
-    });
-    Ok(batches.boxed())
+        let batch = ready!(batches.poll_next_unpin(context));
+        match &batch {
+            Some(Ok(batch)) => {
+                backlog.waiting.fetch_sub(batch.num_rows(), Relaxed);
+                has_given = true;
+            }
+            Some(Err(_)) if results.overflowed() => intake.place.ask_for_fewer(),
+            _ => {}
+        }
+        Poll::Ready(batch)
+    };
+    Ok(in_pieces(stream::poll_fn(next).boxed()))
 }

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicIsize, Ordering};
 
 use arrow::array::{Array, ArrayRef, ListArray, UInt32Array};
 use arrow::buffer::OffsetBuffer;
@@ -19,9 +18,6 @@ use crate::error::Result;
 use crate::typed::Typed;
 use crate::{budget, limits};
 
-/// The arrays of all frames are kept until the window ends. Those of short frames, as of a moving median, are free.
-const FRAME_BYTES_FOR_EACH_ROW: isize = 2048;
-
 fn window_function<E: PartitionEvaluator + 'static>(
     input: DataType,
     returns: DataType,
@@ -34,7 +30,7 @@ fn window_function<E: PartitionEvaluator + 'static>(
 /// A window function that runs an aggregate anew on each frame.
 pub fn afresh(function: Arc<AggregateUDF>, input: &DataType, skip_nulls: bool) -> Result<Arc<WindowUDF>> {
     #[derive(Debug)]
-    struct Afresh(AggregateFunctionExpr, Arc<AtomicIsize>);
+    struct Afresh(AggregateFunctionExpr);
 
     impl PartitionEvaluator for Afresh {
         fn uses_window_frame(&self) -> bool {
@@ -45,13 +41,7 @@ pub fn afresh(function: Arc<AggregateUDF>, input: &DataType, skip_nulls: bool) -
             budget::spend(frame.len())?;
             let mut accumulator = self.0.create_accumulator()?;
             accumulator.update_batch(&[values[0].slice(frame.start, frame.len())])?;
-            let value = accumulator.evaluate()?;
-            if let ScalarValue::List(_) = value {
-                let bytes = limits::bytes_of(&values[0], frame.clone()) as isize - FRAME_BYTES_FOR_EACH_ROW;
-                let kept = self.1.fetch_add(bytes, Ordering::Relaxed) + bytes;
-                limits::batch(kept.max(0) as usize)?;
-            }
-            Ok(value)
+            accumulator.evaluate()
         }
     }
 
@@ -59,8 +49,7 @@ pub fn afresh(function: Arc<AggregateUDF>, input: &DataType, skip_nulls: bool) -
     let builder = AggregateExprBuilder::new(function, vec![Arc::new(Column::new("value", 0))]);
     let aggregate = builder.schema(schema).alias("frame").with_ignore_nulls(skip_nulls).build()?;
     let returns = aggregate.field().data_type().clone();
-    let bytes_kept = Arc::<AtomicIsize>::default();
-    Ok(window_function(input.clone(), returns, move || Afresh(aggregate.clone(), bytes_kept.clone())))
+    Ok(window_function(input.clone(), returns, move || Afresh(aggregate.clone())))
 }
 
 /// Computes a value from the array of a whole partition's values, and repeats it for each row.

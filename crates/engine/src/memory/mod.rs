@@ -1,12 +1,17 @@
 //! The process's memory pool.
 
+mod share;
+
 use std::fmt;
+use std::sync::atomic::AtomicUsize;
 
 use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::memory_pool::{
     FairSpillPool, GreedyMemoryPool, MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation,
 };
+use tokio::sync::Mutex;
 
+pub(crate) use self::share::{Share, Waiting};
 use crate::Error;
 
 /// What a join with no equality calls its claim for the left side.
@@ -30,11 +35,24 @@ pub(crate) struct SplitPool {
     spilling: FairSpillPool,
     fixed: GreedyMemoryPool,
     size: usize,
+    /// Their part of `fixed`.
+    held_by_plans: AtomicUsize,
+    turn: Mutex<()>,
 }
 
 impl SplitPool {
     pub fn new(size: usize) -> Self {
-        Self { spilling: FairSpillPool::new(size / 2), fixed: GreedyMemoryPool::new(size / 2), size }
+        let (spilling, fixed) = (FairSpillPool::new(size / 2), GreedyMemoryPool::new(size / 2));
+        Self { spilling, fixed, size, held_by_plans: 0.into(), turn: Mutex::default() }
+    }
+
+    /// A quarter of `fixed`.
+    fn little(&self) -> usize {
+        self.size / 8
+    }
+
+    fn overdraft(&self, additional: usize) -> usize {
+        (self.fixed.reserved() + additional).saturating_sub(self.size / 2)
     }
 
     fn of(&self, consumer: &MemoryConsumer) -> &dyn MemoryPool {

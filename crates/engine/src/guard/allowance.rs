@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::error::Result;
-use datafusion::physical_expr::expressions::Column;
+use datafusion::physical_expr::expressions::{Column, Literal};
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::projection::ProjectionExec;
 use spark_sql::MAX_HELD_BYTES;
@@ -19,8 +19,9 @@ use crate::Error;
 /// For one operator that gathers rows, and for all those of a plan together.
 const GATHERED_BYTES: usize = 256 << 20;
 const ALL_GATHERED_BYTES: usize = 2 << 30;
-/// For what all the select lists of a plan compute.
+/// For all the select lists of a plan that compute more than numbers.
 const ALL_COMPUTED_BYTES: usize = 1 << 30;
+const SHORT_CONSTANT_BYTES: usize = 256;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Allowance {
@@ -33,7 +34,8 @@ impl Allowance {
         let (mut gathering, mut computing) = (0, 0);
         plan.apply(|operator| {
             gathering += usize::from(gathers(operator));
-            computing += usize::from(!computed_columns(operator).is_empty());
+            let varies = |&column: &usize| widths::varies(operator.schema().field(column).data_type());
+            computing += usize::from(computed_columns(operator).iter().any(varies));
             Ok(TreeNodeRecursion::Continue)
         })?;
         Ok(Self {
@@ -49,19 +51,21 @@ impl Allowance {
         if bytes <= self.computed {
             Ok(())
         } else if (0..rows).any(|row| widths::of_row(&columns, row) > self.computed) {
-            Err(too_large(self.computed).into())
+            let (share, all) = (self.computed >> 20, ALL_COMPUTED_BYTES >> 20);
+            let why = format!("its share of the {all} MiB for all the query's select lists");
+            Err(Error::new(format!("One row of a query would exceed the limit of {share} MiB, {why}")).into())
         } else {
             Err(place.start_over(HANDY_BYTES / bytes.div_ceil(rows)))
         }
     }
 }
 
-/// The others are passed on as they came.
+/// The others are passed on as they came, or are short constants.
 pub(super) fn computed_columns(operator: &Arc<dyn ExecutionPlan>) -> Vec<usize> {
     let list = operator.downcast_ref::<ProjectionExec>().map_or(&[][..], ProjectionExec::expr);
-    (0..list.len()).filter(|&column| !list[column].expr.is::<Column>()).collect()
-}
-
-pub(super) fn too_large(limit: usize) -> Error {
-    Error::new(format!("One row of a query would exceed the limit of {} MiB", limit >> 20))
+    let is_computed = |&column: &usize| match list[column].expr.downcast_ref::<Literal>() {
+        Some(constant) => constant.value().size() > SHORT_CONSTANT_BYTES,
+        None => !list[column].expr.is::<Column>(),
+    };
+    (0..list.len()).filter(is_computed).collect()
 }

@@ -16,12 +16,12 @@ use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 use futures::StreamExt;
 use spark_sql::{MAX_HELD_BYTES, bytes_of};
 
-use super::allowance::too_large;
 use super::pieces::{Batches, HANDY_BYTES, cut, with_short_arrays};
 use super::portions::{Place, USUAL_ROWS};
 use super::runs::{Exprs, Runs};
 use super::widths;
 use super::windows::Backlog;
+use crate::Error;
 
 /// These pass each batch on, or keep what they hold within the memory pool.
 const GATHER_NOTHING: &str = "AggregateExec BoundedWindowAggExec CoalescePartitionsExec CooperativeExec \
@@ -119,7 +119,7 @@ impl Intake {
         };
         match self.listed.iter().map(weight).sum() {
             ..=MAX_HELD_BYTES => Ok(()),
-            _ if rows == 1 => Err(too_large(MAX_HELD_BYTES).into()),
+            _ if rows == 1 => Err(too_large().into()),
             bytes => Err(self.place.start_over(MAX_HELD_BYTES / 16 / (bytes / rows))),
         }
     }
@@ -147,7 +147,7 @@ impl Intake {
         seen[side].wide_bytes += wide.iter().sum::<usize>();
         seen[side].widest = wide.into_iter().fold(seen[side].widest, usize::max);
         if seen[side].widest > MAX_HELD_BYTES {
-            return Err(too_large(MAX_HELD_BYTES).into());
+            return Err(too_large().into());
         }
         // The widest row must come out once, whatever the size of a batch.
         let overflows = |seen: &&Seen| seen.wide_bytes.saturating_mul(seen.copies.max(1)) - seen.widest > self.bytes;
@@ -183,6 +183,10 @@ impl Intakes {
             place.ask_with_input_for(rows);
         }
     }
+}
+
+fn too_large() -> Error {
+    Error::new(format!("One row of a query would exceed the limit of {} MiB", MAX_HELD_BYTES >> 20))
 }
 
 fn copies(operator: &Arc<dyn ExecutionPlan>) -> Copies {

@@ -46,13 +46,9 @@ impl SplitPool {
         Self { spilling, fixed, size, held_by_plans: 0.into(), turn: Mutex::default() }
     }
 
-    /// A quarter of `fixed`.
-    fn little(&self) -> usize {
+    /// How far `fixed` may be overdrawn: by a quarter.
+    fn overdraft(&self) -> usize {
         self.size / 8
-    }
-
-    fn overdraft(&self, additional: usize) -> usize {
-        (self.fixed.reserved() + additional).saturating_sub(self.size / 2)
     }
 
     fn of(&self, consumer: &MemoryConsumer) -> &dyn MemoryPool {

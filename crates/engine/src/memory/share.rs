@@ -16,7 +16,7 @@ use super::SplitPool;
 const PATIENCE: Duration = Duration::from_secs(600);
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 
-/// The pool as one user of it sees it. A user that holds little may overdraw it a little.
+/// The pool as one user of it sees it. Each may hold as much as it could alone, so together they may overdraw it.
 #[derive(Debug)]
 pub(crate) struct Share {
     pool: Arc<SplitPool>,
@@ -35,7 +35,7 @@ impl Share {
         Arc::new(Self { is_plan: true, ..Self::new(pool) })
     }
 
-    /// Whether other plans held much when it was last refused.
+    /// Whether its last refusal was for what other plans held.
     pub fn was_crowded(&self) -> bool {
         self.crowded.load(Relaxed)
     }
@@ -91,12 +91,14 @@ impl MemoryPool for Share {
         if reservation.consumer().can_spill() {
             return Err(refusal);
         }
-        let (held, little) = (self.held.load(Relaxed), self.pool.little());
-        if held.saturating_add(additional) <= little && self.pool.overdraft(additional) <= little {
+        let (held, size) = (self.held.load(Relaxed), self.pool.size / 2);
+        let fits_alone = held.saturating_add(additional) <= size;
+        if fits_alone && self.pool.fixed.reserved() + additional <= size + self.pool.overdraft() {
             self.grow(reservation, additional);
             return Ok(());
         }
-        self.crowded.store(self.pool.held_by_plans.load(Relaxed).saturating_sub(held) > little, Relaxed);
+        let others = self.pool.held_by_plans.load(Relaxed).saturating_sub(held);
+        self.crowded.store(fits_alone && others > self.pool.overdraft(), Relaxed);
         Err(refusal)
     }
 
@@ -126,7 +128,7 @@ impl<'a> Waiting<'a> {
             if self.turn.is_none() {
                 self.turn = Some(pool.turn.lock().await);
             }
-            while pool.held_by_plans.load(Relaxed) > pool.little() {
+            while pool.held_by_plans.load(Relaxed) > pool.overdraft() {
                 sleep(LOOK_EVERY).await;
             }
         };

@@ -34,7 +34,7 @@ pub async fn all_hold(engine: &Engine, lake: &Lake, claims: &[String]) {
     }
 }
 
-async fn all_fail(engine: &Engine, lake: &Lake, words: &str, claims: &[String]) {
+pub async fn all_fail(engine: &Engine, lake: &Lake, words: &str, claims: &[String]) {
     for claim in claims {
         let outcome = outcome(engine, lake, claim).await;
         let error = outcome.error.unwrap_or_default();
@@ -137,6 +137,8 @@ async fn a_window_needs_memory_for_one_partition() {
         "(SELECT max(size(texts)) FROM (SELECT collect_list(repeat(s, 1000)) OVER (ORDER BY id) AS texts FROM target)) > 0".into(),
     ];
     all_fail(&self::engine(512), &lake, "the rows of a window", &claims).await;
+    let thrice = repeated(format!("max(concat({once}, {once}, {once})) OVER ()"));
+    all_fail(&self::engine(64 << 10), &lake, "results would exceed the limit of 2 GiB", &[thrice]).await;
     all_fail(&self::engine(512), &lake, "256 MiB", &[repeated("listagg(repeat(s, 100)) OVER ()".into())]).await;
 }
 
@@ -168,8 +170,11 @@ async fn the_select_lists_of_a_query_share_one_cap_on_a_row() {
         format!("(WITH one AS {huge} SELECT count(text) FROM ({} LIMIT 99)) = {count}", branches.join(" UNION ALL "))
     };
     let (engine, lake) = (engine(2048), lake(2).await);
-    all_hold(&engine, &lake, &[branches(2)]).await;
-    all_fail(&engine, &lake, "One row of a query would exceed the limit", &[branches(20)]).await;
+    let tags: Vec<_> = (0..30).map(|n| format!("SELECT 'tag {n}' AS tag, id + {n} AS n FROM target")).collect();
+    let tagged = format!("(SELECT max(length(tag) + n) FROM ({}))", tags.join(" UNION ALL "));
+    let beside_narrow_lists = format!("{} AND {tagged} = 36", branches(1));
+    all_hold(&engine, &lake, &[branches(2), beside_narrow_lists]).await;
+    all_fail(&engine, &lake, "its share of the 1024 MiB", &[branches(20)]).await;
 }
 
 #[tokio::test]

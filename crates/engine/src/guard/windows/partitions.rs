@@ -46,7 +46,7 @@ struct Partitions {
     runs: Runs,
     /// The start of a partition whose end has not come.
     held: Vec<RecordBatch>,
-    /// For `held`. The batch that it works on has been weighed already.
+    /// For `held`. The batch that it works on is free, as it is for any operator.
     memory: MemoryReservation,
 }
 
@@ -67,6 +67,7 @@ impl Partitions {
             if let Some(batch) = self.evaluate(whole)? {
                 return Ok(Some(batch));
             }
+            self.memory.try_resize(self.held.iter().map(weight).sum())?;
         }
         self.input = None;
         let last = std::mem::take(&mut self.held);

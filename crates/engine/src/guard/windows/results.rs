@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use arrow::array::ArrayRef;
 use arrow::datatypes::{FieldRef, SchemaRef};
-use datafusion::common::{ScalarValue, internal_err};
+use datafusion::common::{ScalarValue, exec_err, internal_err};
 use datafusion::error::Result;
 use datafusion::execution::memory_pool::MemoryReservation;
 use datafusion::logical_expr::window_state::WindowAggState;
@@ -106,11 +106,15 @@ impl Results {
     }
 
     fn add(&self, bytes: usize) -> Result<()> {
-        let wanted = COPIES * (self.bytes.fetch_add(bytes, Relaxed) + bytes);
-        if wanted <= self.memory.size() {
-            return Ok(());
+        self.claim(self.bytes.fetch_add(bytes, Relaxed) + bytes).inspect_err(|_| self.overflowed.store(true, Relaxed))
+    }
+
+    fn claim(&self, bytes: usize) -> Result<()> {
+        // No column of Arrow's holds more, however large the pool is.
+        if i32::try_from(bytes).is_err() {
+            return exec_err!("A window's results would exceed the limit of 2 GiB");
         }
-        self.memory.try_resize(wanted + CLAIM_STEP).inspect_err(|_| self.overflowed.store(true, Relaxed))
+        if COPIES * bytes <= self.memory.size() { Ok(()) } else { self.memory.try_resize(COPIES * bytes + CLAIM_STEP) }
     }
 
     /// Numbers are left out: they are small beside the rows that they belong to.

@@ -16,7 +16,7 @@ use datafusion::physical_plan::{ExecutionPlan, ExecutionPlanProperties};
 use futures::StreamExt;
 use spark_sql::{MAX_HELD_BYTES, bytes_of};
 
-use super::pieces::{Batches, HANDY_BYTES, cut, with_short_arrays};
+use super::pieces::{Batches, HANDY_BYTES, LARGE_BYTES, cut, with_short_arrays};
 use super::portions::{Place, USUAL_ROWS};
 use super::runs::{Exprs, Runs};
 use super::widths;
@@ -83,7 +83,7 @@ impl Intake {
         let mut batches = match self.copies {
             // A sort is slow with many small batches, and cannot spill part of a large one.
             Copies::One if self.place.rows < USUAL_ROWS => cut(batches, USUAL_ROWS, HANDY_BYTES),
-            Copies::One => cut(batches, USUAL_ROWS, 4 * HANDY_BYTES),
+            Copies::One => cut(batches, USUAL_ROWS, LARGE_BYTES),
             _ => cut(batches, self.place.rows, usize::MAX),
         };
         if let Copies::Exploded(column) = self.copies {

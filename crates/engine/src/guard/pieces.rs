@@ -16,6 +16,8 @@ pub(super) type Batches = BoxStream<'static, Result<RecordBatch>>;
 
 /// A sort can merge many batches of this size at once.
 pub(super) const HANDY_BYTES: usize = 4 << 20;
+/// The most that a sort gets, or a window hands on, in one batch.
+pub(super) const LARGE_BYTES: usize = 4 * HANDY_BYTES;
 
 /// Batches of at most so many `rows` and of about so many `bytes`, and none that is empty.
 pub(super) fn cut(batches: Batches, rows: usize, bytes: usize) -> Batches {

@@ -35,6 +35,7 @@ pub(crate) struct SplitPool {
     spilling: FairSpillPool,
     fixed: GreedyMemoryPool,
     size: usize,
+    fixed_size: usize,
     /// Their part of `fixed`.
     held_by_plans: AtomicUsize,
     turn: Mutex<()>,
@@ -42,13 +43,14 @@ pub(crate) struct SplitPool {
 
 impl SplitPool {
     pub fn new(size: usize) -> Self {
-        let (spilling, fixed) = (FairSpillPool::new(size / 2), GreedyMemoryPool::new(size / 2));
-        Self { spilling, fixed, size, held_by_plans: 0.into(), turn: Mutex::default() }
+        let fixed_size = size / 2;
+        let (spilling, fixed) = (FairSpillPool::new(size / 2), GreedyMemoryPool::new(fixed_size));
+        Self { spilling, fixed, size, fixed_size, held_by_plans: 0.into(), turn: Mutex::default() }
     }
 
-    /// How far `fixed` may be overdrawn: by a quarter.
+    /// How far `fixed` may be overdrawn.
     fn overdraft(&self) -> usize {
-        self.size / 8
+        self.fixed_size / 4
     }
 
     fn of(&self, consumer: &MemoryConsumer) -> &dyn MemoryPool {

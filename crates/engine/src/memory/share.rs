@@ -91,7 +91,7 @@ impl MemoryPool for Share {
         if reservation.consumer().can_spill() {
             return Err(refusal);
         }
-        let (held, size) = (self.held.load(Relaxed), self.pool.size / 2);
+        let (held, size) = (self.held.load(Relaxed), self.pool.fixed_size);
         let fits_alone = held.saturating_add(additional) <= size;
         if fits_alone && self.pool.fixed.reserved() + additional <= size + self.pool.overdraft() {
             self.grow(reservation, additional);

@@ -10,7 +10,7 @@ use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
 
 pub(super) use self::partitions::by_partition;
 pub(super) use self::streaming::{Backlog, streaming};
-use super::pieces::{Batches, HANDY_BYTES, cut};
+use super::pieces::{Batches, LARGE_BYTES, cut};
 use super::widths;
 
 /// Rows are there twice while they are joined into one batch, and so are results.
@@ -22,7 +22,7 @@ fn reservation(context: &TaskContext) -> MemoryReservation {
 
 /// A large batch stays here, where it is counted, while its pieces are handed on.
 fn in_pieces(batches: Batches) -> Batches {
-    cut(batches, usize::MAX, 4 * HANDY_BYTES)
+    cut(batches, usize::MAX, LARGE_BYTES)
 }
 
 /// The first measure errs high for numbers, and the second for slices.

@@ -53,7 +53,7 @@ struct Partitions {
 impl Partitions {
     async fn next(&mut self) -> Result<Option<RecordBatch>> {
         self.results.clear();
-        self.memory.try_resize(self.held.iter().map(weight).sum())?;
+        self.count_held()?;
         while let Some(input) = &mut self.input {
             let Some(batch) = input.try_next().await? else { break };
             self.runs.add(&batch)?;
@@ -67,11 +67,15 @@ impl Partitions {
             if let Some(batch) = self.evaluate(whole)? {
                 return Ok(Some(batch));
             }
-            self.memory.try_resize(self.held.iter().map(weight).sum())?;
+            self.count_held()?;
         }
         self.input = None;
         let last = std::mem::take(&mut self.held);
         self.evaluate(last)
+    }
+
+    fn count_held(&self) -> Result<()> {
+        self.memory.try_resize(self.held.iter().map(weight).sum())
     }
 
     /// The rows of whole partitions, with their results.

@@ -1,4 +1,6 @@
 //! Checks that would take hours or terabytes. A test that hangs has found a loop that cannot be stopped.
+//!
+//! Each check here can reach one cap only. If it could reach two, the machine's speed would decide which comes first.
 
 use std::time::Duration;
 
@@ -62,7 +64,7 @@ async fn a_subquery_that_joins_everything_is_stopped() {
     let mut checks = Vec::from(
         [
             &format!("id < (SELECT count(*) FROM {tables})"),
-            &format!("NOT EXISTS (SELECT 1 FROM {tables} WHERE a.id + b.id + c.id + d.id < -_row.id)"),
+            "NOT EXISTS (SELECT 1 FROM range(1000000) a, range(1000000) b WHERE a.id + b.id < -_row.id)",
             "id < (SELECT count(*) FROM range(100000) a JOIN range(100000) b ON a.id % 2 = b.id % 2)",
             "id < (SELECT max(n) FROM (SELECT sum(sqrt(id)) OVER (ORDER BY id ROWS 900000 PRECEDING) n FROM range(1000000)))",
         ]
@@ -72,6 +74,13 @@ async fn a_subquery_that_joins_everything_is_stopped() {
     let compared = json!({"expression": sum, "comparison": "lt", "ref_container_id": 1, "ref_expression": "count(*)"});
     checks.push(check("aggregationComparison", &[], compared));
     fail_alone(&lake(1000).await, SHORT, TIME_LIMIT, checks).await;
+}
+
+#[tokio::test]
+async fn a_subquery_that_must_hold_a_join_of_everything_is_stopped() {
+    let tables = "target a, target b, target c, target d";
+    let text = format!("NOT EXISTS (SELECT 1 FROM {tables} WHERE a.id + b.id + c.id + d.id < -_row.id)");
+    fail_alone(&lake(1000).await, Duration::from_secs(600), "raise --memory-limit", vec![expression(&text)]).await;
 }
 
 #[tokio::test]

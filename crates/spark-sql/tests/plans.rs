@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, Int64Array, RecordBatch, StringArray};
 use arrow::util::display::array_value_to_string;
-use datafusion::execution::memory_pool::FairSpillPool;
+use datafusion::execution::memory_pool::{
+    FairSpillPool, GreedyMemoryPool, MemoryConsumer, MemoryPool, MemoryReservation,
+};
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::physical_plan::displayable;
 use datafusion::prelude::SessionContext;
@@ -93,6 +95,52 @@ fn an_array_of_all_values_is_not_repeated_for_each_row() {
     }
 }
 
+/// As in the engine, what cannot spill has its own pool. In a shared one, chance decides if the sorts leave it any room.
+#[derive(Debug)]
+struct TwoPools(FairSpillPool, GreedyMemoryPool);
+
+impl TwoPools {
+    fn of(&self, consumer: &MemoryConsumer) -> &dyn MemoryPool {
+        if consumer.can_spill() { &self.0 } else { &self.1 }
+    }
+}
+
+impl std::fmt::Display for TwoPools {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl MemoryPool for TwoPools {
+    fn name(&self) -> &str {
+        "two pools"
+    }
+
+    fn register(&self, consumer: &MemoryConsumer) {
+        self.of(consumer).register(consumer);
+    }
+
+    fn unregister(&self, consumer: &MemoryConsumer) {
+        self.of(consumer).unregister(consumer);
+    }
+
+    fn grow(&self, reservation: &MemoryReservation, bytes: usize) {
+        self.of(reservation.consumer()).grow(reservation, bytes);
+    }
+
+    fn shrink(&self, reservation: &MemoryReservation, bytes: usize) {
+        self.of(reservation.consumer()).shrink(reservation, bytes);
+    }
+
+    fn try_grow(&self, reservation: &MemoryReservation, bytes: usize) -> datafusion::error::Result<()> {
+        self.of(reservation.consumer()).try_grow(reservation, bytes)
+    }
+
+    fn reserved(&self) -> usize {
+        self.0.reserved() + self.1.reserved()
+    }
+}
+
 #[test]
 fn a_join_larger_than_memory_spills() {
     let keys = (0..40_000).map(|number| format!("{number}{}", " ".repeat(1000)));
@@ -101,8 +149,9 @@ fn a_join_larger_than_memory_spills() {
     let mut session = session_builder();
     let options = &mut session.config().as_mut().unwrap().options_mut().execution;
     (options.target_partitions, options.sort_spill_reservation_bytes) = (2, 1 << 20);
-    let pool = Arc::new(FairSpillPool::new(32 << 20));
-    let runtime = RuntimeEnvBuilder::new().with_memory_pool(pool).build_arc().unwrap();
+    let pool = Arc::new(TwoPools(FairSpillPool::new(16 << 20), GreedyMemoryPool::new(16 << 20)));
+    // A merge takes memory for each file that it reads, and four sorts may merge at once.
+    let runtime = RuntimeEnvBuilder::new().with_max_spill_merge_fan_in(2).with_memory_pool(pool).build_arc().unwrap();
     let session = SessionContext::new_with_state(session.with_runtime_env(runtime).build());
     session.state_ref().write().config_mut().options_mut().set("datafusion.execution.batch_size", "250").unwrap();
     let sql = "EXISTS (SELECT 1 FROM _qualytics_self o WHERE concat('1', o.key) = _row.key)";
